@@ -1,0 +1,242 @@
+// Package exec runs a plan: several batches at once, each on a goroutine and a stream of its own,
+// handed over in order. It knows no operator.
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"godali/core/internal/graph"
+	"godali/core/internal/memory"
+	"godali/core/internal/op"
+	"godali/internal/device"
+)
+
+// ErrClosed is returned by an executor that was closed.
+var ErrClosed = errors.New("the pipeline is closed")
+
+// Config is an executor's resources.
+type Config struct {
+	// GPU is nil for a plan that runs on the CPU alone.
+	GPU       device.Device
+	BatchSize int
+	Threads   int
+	// InFlight is the most batches that are started and not handed over.
+	InFlight    int
+	MemoryLimit int
+}
+
+// After this many batches without a shortage of memory, one more batch may be in flight again.
+const widenAfter = 1024
+
+// Executor runs one plan. Its methods may be called from any goroutine.
+type Executor struct {
+	Config
+	plan    *graph.Plan
+	reader  op.Reader
+	inlets  []*inlet
+	pool    *memory.Pool
+	threads *threads
+	lanes   lanes
+	stats   *recorder
+	// turn admits one caller of Run at a time; unlike a mutex, waiting for it can be interrupted.
+	turn    chan struct{}
+	fed     chan struct{}
+	closing chan struct{}
+	closed  chan struct{}
+	// active counts the jobs, dropped ones too, and the feeds that use the pool and the lanes.
+	active sync.WaitGroup
+
+	mu       sync.Mutex
+	isClosed bool
+	next     int64  // the iteration that Run returns next
+	horizon  int64  // iterations below it may start
+	jobs     []*job // for next, next+1, ...
+	dropped  []*job // must end before any other starts
+	window   int    // InFlight, or fewer while memory is short
+	sinceCut int
+	lastTry  bool // the first job has the memory all to itself
+}
+
+// New returns an idle executor.
+func New(plan *graph.Plan, config Config) *Executor {
+	e := &Executor{Config: config, plan: plan, window: config.InFlight,
+		pool: memory.NewPool(config.GPU, config.MemoryLimit), threads: newThreads(config.Threads),
+		lanes: lanes{gpu: config.GPU}, stats: newRecorder(plan),
+		turn: make(chan struct{}, 1), fed: make(chan struct{}, 1),
+		closing: make(chan struct{}), closed: make(chan struct{})}
+	for _, step := range plan.Steps {
+		if reader, ok := step.Operator.(op.Reader); ok && e.reader == nil {
+			e.reader = reader
+		}
+		if fed, ok := step.Operator.(op.Fed); ok {
+			e.inlets = append(e.inlets, &inlet{step: step, Fed: fed})
+		}
+	}
+	return e
+}
+
+// Pool is the executor's memory.
+func (e *Executor) Pool() *memory.Pool { return e.pool }
+
+// Prefetch starts the next batches, as far as they have been fed, and does not wait for them.
+func (e *Executor) Prefetch() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.horizon = e.next + int64(e.window)
+	e.startJobs()
+}
+
+// Run returns the next batch's outputs, each with a reference for the caller. An error of the batch
+// uses it up; an error of ctx does not.
+func (e *Executor) Run(ctx context.Context) ([]*op.Batch, error) {
+	select {
+	case e.turn <- struct{}{}:
+		defer func() { <-e.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	began := time.Now()
+	finished, err := e.awaitFirst(ctx)
+	if e.stats.consumerWaited(began, finished); err != nil {
+		return nil, err
+	}
+	return finished.outputs, finished.err
+}
+
+func (e *Executor) awaitFirst(ctx context.Context) (*job, error) {
+	for {
+		first, err := e.firstJob()
+		if err != nil {
+			return nil, err
+		}
+		var done, fed <-chan struct{} = nil, e.fed
+		if first != nil {
+			done, fed = first.done, nil
+		}
+		select {
+		case <-done:
+			if e.take(first) {
+				return first, nil
+			}
+		case <-fed:
+		case <-e.closing:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// firstJob returns the job to wait for, or nil if it waits to be fed.
+func (e *Executor) firstJob() (*job, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.isClosed {
+		return nil, ErrClosed
+	}
+	if len(e.dropped) > 0 {
+		return e.dropped[0], nil
+	}
+	for _, inlet := range e.inlets {
+		if err := inlet.supplyFirst(); err != nil {
+			return nil, fmt.Errorf("%v: %w", inlet.step.Node, err)
+		}
+	}
+	e.horizon = e.next + int64(e.window)
+	if e.startJobs(); len(e.jobs) == 0 {
+		return nil, nil
+	}
+	return e.jobs[0], nil
+}
+
+func (e *Executor) startJobs() {
+	for !e.isClosed && len(e.dropped) == 0 && e.next+int64(len(e.jobs)) < e.horizon {
+		job := &job{Executor: e, iteration: e.next + int64(len(e.jobs)), done: make(chan struct{})}
+		for _, inlet := range e.inlets {
+			if len(inlet.queue) <= len(e.jobs) {
+				return
+			}
+			job.fed = append(job.fed, inlet.queue[len(e.jobs)])
+		}
+		e.jobs = append(e.jobs, job)
+		e.active.Go(job.execute)
+	}
+}
+
+// take reports whether a finished job's result is the caller's.
+func (e *Executor) take(finished *job) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch {
+	case e.isClosed:
+		return false
+	case len(e.dropped) > 0:
+		release(finished.outputs)
+		if e.dropped = e.dropped[1:]; len(e.dropped) == 0 {
+			e.pool.Trim()
+		}
+		return false
+	case errors.Is(finished.err, device.ErrOutOfMemory) && !e.lastTry:
+		// A batch is a pure function of its iteration, so later ones can be dropped and made again.
+		e.window, e.sinceCut, e.lastTry = max(e.window-1, 1), 0, e.window == 1
+		e.horizon = e.next
+		e.dropJobs()
+		return false
+	}
+	e.jobs, e.next, e.lastTry = e.jobs[1:], e.next+1, false
+	if e.sinceCut++; e.sinceCut%widenAfter == 0 {
+		e.window = min(e.window+1, e.InFlight)
+	}
+	for _, inlet := range e.inlets {
+		inlet.consumeFirst()
+	}
+	return true
+}
+
+func (e *Executor) dropJobs() {
+	for _, job := range e.jobs {
+		job.cancelled.Store(true)
+	}
+	e.dropped, e.jobs = append(e.dropped, e.jobs...), nil
+}
+
+// Close stops the work and frees everything but the outputs that callers still hold. If ctx ends
+// first, as when a read is stuck, the freeing goes on in the background.
+func (e *Executor) Close(ctx context.Context) error {
+	e.mu.Lock()
+	if !e.isClosed {
+		e.isClosed = true
+		e.dropJobs()
+		close(e.closing)
+		go e.freeAll()
+	}
+	e.mu.Unlock()
+	select {
+	case <-e.closed:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (e *Executor) freeAll() {
+	defer close(e.closed)
+	e.active.Wait()
+	for _, job := range e.dropped {
+		release(job.outputs)
+	}
+	for _, inlet := range e.inlets {
+		inlet.close()
+	}
+	e.lanes.close()
+	e.pool.Close()
+}
+
+func release(batches []*op.Batch) {
+	for _, batch := range batches {
+		batch.Release()
+	}
+}

@@ -1,0 +1,268 @@
+package exec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"godali/core/internal/graph"
+	"godali/core/internal/memory"
+	"godali/core/internal/op"
+	"godali/core/tensor"
+	"godali/internal/device"
+)
+
+// run is one pass over the plan, for any subset of a batch.
+//
+// Steps run in order. Those on the GPU only queue their work, so a segment (plan, upload, compute)
+// lasts until a step needs a GPU result on the host, or the plan ends.
+type run struct {
+	*job
+	samples []op.Sample
+	// values[step][output] holds a result on each device that has needed it.
+	values [][][2]*op.Batch
+	segment
+
+	mu        sync.Mutex
+	blocks    []*memory.Block
+	failures  []*SampleError
+	aborted   error
+	retry     bool
+	fallbacks int
+}
+
+// SampleError is the status of a sample that could not be made.
+type SampleError struct {
+	Node *graph.Node
+	Slot int
+	// Source is where the sample came from, if that is known.
+	Source string
+	Cause  error
+}
+
+func (e *SampleError) Error() string {
+	return fmt.Sprintf("%v: %s: %v", e.Node, cmp.Or(e.Source, fmt.Sprint("sample ", e.Slot)), e.Cause)
+}
+
+func (e *SampleError) Unwrap() error { return e.Cause }
+
+func (j *job) attempt(samples []op.Sample) (outputs []*op.Batch, err error) {
+	r := &run{job: j, samples: samples, values: make([][][2]*op.Batch, len(j.plan.Steps))}
+	defer r.finish()
+	defer func() {
+		if cause := recover(); cause != nil {
+			outputs, err = nil, internalError(cause)
+		}
+	}()
+	for _, step := range j.plan.Steps {
+		if err := r.status(step, r.runStep(step)); err != nil {
+			return nil, err
+		}
+	}
+	j.timeline.enter(scheduling)
+	for _, use := range j.plan.Outputs {
+		output, err := r.output(use)
+		if err := r.status(use.Step, err); err != nil {
+			return nil, err
+		}
+		outputs = append(outputs, output)
+	}
+	if err := r.status(nil, r.endSegment()); err != nil {
+		return nil, err
+	}
+	for _, output := range outputs {
+		output.Retain()
+	}
+	j.timeline.fallbacks = r.fallbacks
+	return outputs, nil
+}
+
+// status says why the run cannot go on after a step, if it cannot.
+func (r *run) status(step *graph.Step, err error) error {
+	err = cmp.Or(r.aborted, err)
+	switch {
+	case r.cancelled.Load():
+		return errCancelled
+	case r.retry:
+		return errRetry
+	case r.aborted == nil && len(r.failures) > 0:
+		slices.SortStableFunc(r.failures, func(a, b *SampleError) int { return a.Slot - b.Slot })
+		var all []error
+		for _, failure := range r.failures {
+			all = append(all, failure)
+		}
+		return errors.Join(all...)
+	case err != nil && step != nil:
+		return fmt.Errorf("%v: %w", step.Node, err)
+	}
+	return err
+}
+
+func (r *run) runStep(step *graph.Step) error {
+	r.timeline.enter(stage(step.Index))
+	runtime := &stepRuntime{run: r, step: step}
+	ctx := &op.Context{Runtime: runtime, Args: step.Node.Args, Device: step.Device,
+		Iteration: r.iteration, Samples: r.samples, Key: step.Key}
+	if err := r.bindInputs(step, ctx); err != nil {
+		return err
+	}
+	if len(ctx.Inputs) > 0 {
+		runtime.source = ctx.Inputs[0].Source
+	}
+	outputs, err := step.Operator.Run(ctx)
+	if err != nil || runtime.Failed() {
+		return err
+	}
+	if len(outputs) != step.Node.Outputs {
+		return fmt.Errorf("gave %d outputs instead of %d", len(outputs), step.Node.Outputs)
+	}
+	r.values[step.Index] = make([][2]*op.Batch, len(outputs))
+	for i, output := range outputs {
+		source := output.Source
+		if source == nil {
+			source = runtime.source
+		}
+		if output.Pending != nil && (i > 0 || !step.Joined) {
+			if output, err = output.Pending.Compute(nil); err != nil || runtime.Failed() {
+				return err
+			}
+		}
+		value := *output
+		value.Source = source
+		r.values[step.Index][i][value.Device] = &value
+	}
+	return nil
+}
+
+func (r *run) bindInputs(step *graph.Step, ctx *op.Context) error {
+	for i, inlet := range r.inlets {
+		if inlet.step == step {
+			ctx.Inputs = append(ctx.Inputs, r.subset(r.fed[i]))
+		}
+	}
+	for _, use := range step.Inputs {
+		input, err := r.value(use)
+		if err != nil {
+			return err
+		}
+		ctx.Inputs = append(ctx.Inputs, input)
+	}
+	for i, use := range step.ArgInputs {
+		input, err := r.value(use)
+		if err != nil {
+			return err
+		}
+		if err := ctx.Bind(step.ArgNames[i], input); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// subset picks the run's samples from a whole batch.
+func (r *run) subset(whole *op.Batch) *op.Batch {
+	if len(r.samples) == whole.Len() {
+		return whole
+	}
+	part, samples := *whole, r.samples
+	part.Shapes, part.Addrs = tensor.NewShapes(len(samples), whole.Shapes.Rank()), nil
+	for i, sample := range samples {
+		copy(part.Shapes.At(i), whole.Shapes.At(sample.Slot))
+		part.Addrs = append(part.Addrs, whole.Addrs[sample.Slot])
+	}
+	if whole.Source != nil {
+		part.Source = func(i int) string { return whole.Source(samples[i].Slot) }
+	}
+	return &part
+}
+
+// value returns a step's output on the device where it is wanted.
+func (r *run) value(use graph.Use) (batch *op.Batch, err error) {
+	copies := &r.values[use.Step.Index][use.Index]
+	switch {
+	case copies[use.Device] != nil:
+	case use.ShapeOnly:
+		return cmp.Or(copies[:]...), nil
+	case use.Device == tensor.GPU:
+		copies[tensor.GPU], err = r.upload(copies[tensor.CPU])
+	default:
+		copies[tensor.CPU], err = r.download(copies[tensor.GPU])
+	}
+	return copies[use.Device], err
+}
+
+// output returns a value in one piece, as frameworks want it.
+func (r *run) output(use graph.Use) (*op.Batch, error) {
+	copies := r.values[use.Step.Index][use.Index]
+	if host := copies[tensor.CPU]; use.Device == tensor.GPU && host != nil && !host.Contiguous() {
+		packed, err := r.pack(host, memory.Pinned)
+		if err != nil {
+			return nil, err
+		}
+		return r.upload(packed)
+	}
+	batch, err := r.value(use)
+	switch {
+	case err != nil || batch.Contiguous():
+		return batch, err
+	case use.Device == tensor.GPU:
+		return r.copyOnGPU(batch, memory.Device)
+	}
+	return r.pack(batch, memory.Host)
+}
+
+// block returns memory that the run holds until it ends.
+func (r *run) block(kind memory.Kind, size int, waits *[]device.Command) (*memory.Block, error) {
+	block, err := r.pool.Get(kind, size)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err != nil {
+		// Running short is never one sample's fault, whatever the operator makes of it.
+		r.aborted = cmp.Or(r.aborted, err)
+		return nil, err
+	}
+	r.blocks = append(r.blocks, block)
+	if kind != memory.Device {
+		return block, awaitAndDestroy(r.GPU, block.TakeReaders())
+	}
+	for _, event := range block.TakeReaders() {
+		r.readers = append(r.readers, event)
+		*waits = append(*waits, device.Command{Action: device.Wait, Event: event})
+	}
+	return block, nil
+}
+
+func (r *run) parallel(count, grain int, work func(from, to int)) {
+	err := r.threads.parallel(r.iteration, count, max(grain, 1), func(from, to int) {
+		if !r.cancelled.Load() {
+			work(from, to)
+		}
+	})
+	if r.cancelled.Load() {
+		// The operator must not go on to use what was skipped. attempt recovers.
+		err = errCancelled
+	}
+	if err != nil {
+		panic(abort{err})
+	}
+}
+
+// abort unwinds a run from within an operator.
+type abort struct{ error }
+
+func (r *run) finish() {
+	// A run that stopped early has not waited for these on its stream.
+	_ = awaitAndDestroy(r.GPU, r.readers)
+	for _, block := range r.blocks {
+		block.Release()
+	}
+}
+
+func awaitAndDestroy(gpu device.Device, events []device.Event) (err error) {
+	for _, event := range events {
+		err = errors.Join(err, gpu.Await(event), gpu.DestroyEvent(event))
+	}
+	return err
+}

@@ -1,0 +1,149 @@
+package exec
+
+import (
+	"errors"
+	"slices"
+	"time"
+	"unsafe"
+
+	"godali/core/internal/memory"
+	"godali/internal/device"
+)
+
+const (
+	stagingBytes = 1 << 20
+	// Timing each kernel costs a little, so only one batch in this many does it.
+	timeKernelsEvery = 16
+)
+
+// segment is the GPU work that a run has queued. It goes to the stream in one piece.
+type segment struct {
+	uploads, commands, readbacks []device.Command
+	checks                       []func()
+	// readers is the events of consumers that uploads and commands wait for.
+	readers []device.Event
+	staging staging
+}
+
+// staging is pinned memory for descriptors, with its mirror on the GPU.
+type staging struct {
+	host, mirror *memory.Block
+	sent, used   int
+}
+
+// gpuQueue adds work to the run's segment.
+type gpuQueue struct{ *run }
+
+func (gpuQueue) OnGPU() bool { return true }
+
+func (q gpuQueue) Scratch(size int) (uintptr, error) {
+	block, err := q.block(memory.Device, size, &q.commands)
+	if err != nil {
+		return 0, err
+	}
+	return block.Addr, nil
+}
+
+func (q gpuQueue) Stage(size int) (unsafe.Pointer, uintptr, error) {
+	size = (size + 15) &^ 15
+	if q.staging.host == nil || q.staging.used+size > min(q.staging.host.Size, q.staging.mirror.Size) {
+		q.sendStaged()
+		host, err := q.block(memory.Pinned, max(size, stagingBytes), nil)
+		if err != nil {
+			return nil, 0, err
+		}
+		mirror, err := q.block(memory.Device, max(size, stagingBytes), &q.uploads)
+		if err != nil {
+			return nil, 0, err
+		}
+		q.staging = staging{host: host, mirror: mirror}
+	}
+	offset := uintptr(q.staging.used)
+	q.staging.used += size
+	clear(device.Slice[byte](q.staging.host.Addr+offset, size))
+	return device.Pointer(q.staging.host.Addr + offset), q.staging.mirror.Addr + offset, nil
+}
+
+func (q gpuQueue) Launch(kernel *device.Kernel, samples, tiles uintptr, count int) {
+	if count > 0 {
+		q.commands = append(q.commands,
+			device.Command{Action: device.Launch, Kernel: kernel, Samples: samples, Tiles: tiles, Size: count})
+	}
+}
+
+func (s *segment) sendStaged() {
+	if st := &s.staging; st.used > st.sent {
+		s.uploads = append(s.uploads, device.Command{Action: device.Copy,
+			Dst: st.mirror.Addr + uintptr(st.sent), Src: st.host.Addr + uintptr(st.sent), Size: st.used - st.sent})
+		st.sent = st.used
+	}
+}
+
+// endSegment submits the queued work, waits for it without holding a thread, and runs its checks.
+func (r *run) endSegment() error {
+	r.sendStaged()
+	if len(r.uploads)+len(r.commands)+len(r.readbacks) == 0 {
+		return nil
+	}
+	defer r.timeline.enter(r.timeline.enter(submitting))
+	lane, err := r.lanes.take()
+	if err != nil {
+		return err
+	}
+	defer r.lanes.put(lane)
+	commands, labels, err := r.timedCommands(lane)
+	if err != nil {
+		return err
+	}
+	submitted := time.Now()
+	if err := r.GPU.Submit(lane.stream, commands); err != nil {
+		// What was submitted before the failure still uses the run's memory.
+		return errors.Join(err, r.GPU.Synchronize())
+	}
+	r.threads.release()
+	r.timeline.enter(waitingForGPU)
+	err = r.GPU.Await(lane.events[len(labels)])
+	if err == nil {
+		err = r.timeline.addGPUSpans(r.GPU, submitted, lane.events, labels)
+	}
+	if err == nil {
+		for _, check := range r.checks {
+			check()
+		}
+	}
+	r.threads.acquire(r.iteration)
+	r.uploads, r.commands, r.readbacks, r.checks = nil, nil, nil, nil
+	if err == nil && r.retry {
+		return errRetry
+	}
+	return err
+}
+
+// timedCommands puts the lane's events between the commands. Label i is what runs after event i.
+func (r *run) timedCommands(lane *lane) (commands []device.Command, labels []string, err error) {
+	mark := func(label string) {
+		event, eventErr := lane.event(r.GPU, len(labels))
+		commands = append(commands, device.Command{Action: device.Record, Event: event})
+		labels, err = append(labels, label), errors.Join(err, eventErr)
+	}
+	mark(uploadLabel)
+	commands = append(commands, r.uploads...)
+	mark(computeLabel)
+	for _, command := range slices.Concat(r.commands, r.readbacks) {
+		switch {
+		case command.Action == device.Wait:
+			mark(consumerLabel)
+			commands = append(commands, command)
+			mark(computeLabel)
+			continue
+		case r.iteration%timeKernelsEvery != timeKernelsEvery-1:
+		case command.Action == device.Launch:
+			mark(command.Kernel.Name)
+		default:
+			mark(computeLabel)
+		}
+		commands = append(commands, command)
+	}
+	mark("")
+	return commands, labels[:len(labels)-1], err
+}

@@ -1,0 +1,73 @@
+package graph
+
+import (
+	"fmt"
+	"slices"
+
+	"godali/core/internal/op"
+)
+
+// mergeRepeated keeps one of each set of steps that must give the same result.
+func (p *Plan) mergeRepeated() {
+	first, replacement := map[string]*Step{}, map[*Step]*Step{}
+	redirect := func(uses []Use) {
+		for i := range uses {
+			if step := replacement[uses[i].Step]; step != nil {
+				uses[i].Step = step
+			}
+		}
+	}
+	p.Steps = slices.DeleteFunc(p.Steps, func(step *Step) bool {
+		redirect(step.Inputs)
+		redirect(step.ArgInputs)
+		if !step.pure() {
+			return false
+		}
+		signature := step.signature()
+		if twin := first[signature]; twin != nil {
+			replacement[step] = twin
+			return true
+		}
+		first[signature] = step
+		return false
+	})
+	redirect(p.Outputs)
+}
+
+// pure reports whether the step's result follows from its inputs and arguments alone.
+func (s *Step) pure() bool {
+	_, reads := s.Operator.(op.Reader)
+	_, fed := s.Operator.(op.Fed)
+	return !reads && !fed && !s.Node.Schema.Random()
+}
+
+func (s *Step) signature() string {
+	text := fmt.Sprintf("%s %v %q %s", s.Node.Schema.Name, s.Device, s.ArgNames, s.Node.Args.Fingerprint())
+	for _, use := range s.uses() {
+		text += fmt.Sprintf(" %p.%d", use.Step, use.Index)
+	}
+	return text
+}
+
+// joinPending fuses each op.Deferrer with its consumer, if that is its only one and an op.Puller.
+func (p *Plan) joinPending() {
+	uses := slices.Clone(p.Outputs)
+	for _, step := range p.Steps {
+		uses = append(uses, step.uses()...)
+	}
+	consumers := map[*Step]int{}
+	for _, use := range uses {
+		if use.Index == 0 {
+			consumers[use.Step]++
+		}
+	}
+	for _, step := range p.Steps {
+		if _, pulls := step.Operator.(op.Puller); !pulls || len(step.Inputs) == 0 {
+			continue
+		}
+		input := step.Inputs[0]
+		if _, defers := input.Step.Operator.(op.Deferrer); defers && input.Index == 0 {
+			input.Step.Joined = consumers[input.Step] == 1 && input.Step.Device == step.Device
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package graph
+
+import (
+	"fmt"
+	"slices"
+
+	"godali/core/internal/op"
+	"godali/core/internal/rng"
+	"godali/core/tensor"
+)
+
+// Plan is a compiled graph.
+type Plan struct {
+	Steps   []*Step
+	Outputs []Use
+}
+
+// Step is a node of one pipeline.
+type Step struct {
+	Node *Node
+	// Index is the step's place in Plan.Steps.
+	Index    int
+	Device   tensor.Device
+	Operator op.Operator
+	Key      rng.Key
+	Inputs   []Use
+	// ArgInputs supplies the per-sample arguments ArgNames.
+	ArgInputs []Use
+	ArgNames  []string
+	// Joined says that the first output is left pending for its only consumer.
+	Joined bool
+	// FeedsGPU says that the step's host results will be uploaded.
+	FeedsGPU bool
+}
+
+// Use is a step's output as a consumer wants it.
+type Use struct {
+	Step      *Step
+	Index     int
+	Device    tensor.Device
+	ShapeOnly bool
+}
+
+// Options is what compiling needs to know of the pipeline.
+type Options struct {
+	BatchSize int
+	Seed      int64
+	// CPUOnly places everything on the CPU.
+	CPUOnly bool
+	// Optimize turns the passes on. They change no result.
+	Optimize bool
+}
+
+// Compile starts the graph's operators and runs the passes.
+func (g *Graph) Compile(options Options) (*Plan, error) {
+	plan, steps, randomRank := &Plan{}, map[*Node]*Step{}, uint64(0)
+	use := func(edge Edge, on tensor.Device) Use {
+		if options.CPUOnly {
+			on = tensor.CPU
+		}
+		return Use{Step: steps[edge.Node], Index: edge.Index, Device: on}
+	}
+	for _, node := range g.nodes {
+		step := &Step{Node: node, Operator: node.Operator, ArgNames: node.argNames}
+		if !options.CPUOnly {
+			step.Device = node.Device
+		}
+		for i, edge := range node.inputs {
+			input, place := use(edge, step.Device), node.Schema.Inputs[i].Place
+			if input.ShapeOnly = place == op.ShapeOnly; place != op.WithOperator {
+				input.Device = tensor.CPU
+			}
+			step.Inputs = append(step.Inputs, input)
+		}
+		for _, edge := range node.argInputs {
+			step.ArgInputs = append(step.ArgInputs, use(edge, tensor.CPU))
+		}
+		if node.Schema.Random() {
+			step.Key = rng.Key(options.Seed).Derive(randomRank)
+			if seed := node.Args.Int(op.SeedArg.Name); seed >= 0 {
+				step.Key = rng.Key(seed)
+			}
+			randomRank++
+		}
+		if err := step.start(options.BatchSize); err != nil {
+			return nil, fmt.Errorf("%v: %w", node, err)
+		}
+		steps[node], plan.Steps = step, append(plan.Steps, step)
+	}
+	for _, edge := range g.outputs {
+		plan.Outputs = append(plan.Outputs, use(edge, edge.Device))
+	}
+	if options.Optimize {
+		plan.mergeRepeated()
+		plan.joinPending()
+	}
+	plan.markUploads()
+	for i, step := range plan.Steps {
+		step.Index = i
+	}
+	return plan, nil
+}
+
+func (s *Step) start(batchSize int) (err error) {
+	if starter, ok := s.Operator.(op.Starter); ok {
+		s.Operator, err = starter.Start(op.Env{BatchSize: batchSize, Key: s.Key})
+	}
+	return err
+}
+
+func (s *Step) uses() []Use { return slices.Concat(s.Inputs, s.ArgInputs) }
+
+// markUploads finds the steps whose host results are best made in pinned memory.
+func (p *Plan) markUploads() {
+	for _, step := range p.Steps {
+		for _, input := range step.Inputs {
+			input.Step.FeedsGPU = input.Step.FeedsGPU || step.Device == tensor.GPU && !input.ShapeOnly
+		}
+	}
+	for _, output := range p.Outputs {
+		output.Step.FeedsGPU = output.Step.FeedsGPU || output.Device == tensor.GPU
+	}
+}

@@ -1,0 +1,7 @@
+package core
+
+// Each family registers its operators when it is imported.
+import (
+	_ "godali/core/internal/ops/random"
+	_ "godali/core/internal/ops/readers"
+)

@@ -1,0 +1,52 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+)
+
+// Options configures a pipeline. Only BatchSize must be set.
+type Options struct {
+	// BatchSize is the samples in a batch; fed batches may be smaller.
+	BatchSize int
+	// Threads bounds the threads that work at once. Zero follows the CPU quota.
+	Threads int
+	// DeviceID selects a GPU, which must exist. If it is nil, a graph that asks for a GPU gets the
+	// calling thread's current one, or runs on the CPU with a warning if there is none.
+	DeviceID *int
+	// Seed fixes all random numbers. If it is nil, each pipeline gets another.
+	Seed *int64
+	// PrefetchDepth says how far to work ahead. With 1, a batch starts when it is asked for. Zero means 2.
+	PrefetchDepth int
+	// NoFuse turns the graph passes off, which changes no result.
+	NoFuse bool
+	// MemoryLimit caps the bytes of GPU memory, or of host memory in a pipeline without a GPU,
+	// including the batches that the caller holds. Zero means no cap.
+	MemoryLimit int
+	// Preserve lists nodes that are part of the pipeline even if no output needs them.
+	Preserve []*Node
+}
+
+func (o *Options) check() error {
+	for _, bound := range []struct {
+		name             string
+		value, low, high int
+	}{
+		{"batch_size", o.BatchSize, 1, 1 << 24},
+		{"num_threads", o.Threads, 0, 1 << 12},
+		{"prefetch_queue_depth", o.PrefetchDepth, 0, 1 << 10},
+		{"memory_limit", o.MemoryLimit, 0, 1 << 62},
+	} {
+		if bound.value < bound.low || bound.value > bound.high {
+			return fmt.Errorf("%s must be from 1 to %d, not %d", bound.name, bound.high, bound.value)
+		}
+	}
+	return nil
+}
+
+// threads relies on GOMAXPROCS, which follows the affinity mask and the container's CPU quota.
+func (o *Options) threads() int { return cmp.Or(o.Threads, runtime.GOMAXPROCS(0)) }
+
+// inFlight gives each further level of depth one batch for the host and one for the GPU.
+func (o *Options) inFlight() int { return 2*cmp.Or(o.PrefetchDepth, 2) - 1 }
