@@ -7,5 +7,6 @@ require (
 	github.com/google/uuid v1.1.1 // indirect
 	github.com/pkg/errors v0.9.1 // indirect
 	golang.org/x/sys v0.43.0 // indirect
+	golang.org/x/text v0.31.0 // indirect
 	gorgonia.org/cu v0.9.6 // indirect
 )
