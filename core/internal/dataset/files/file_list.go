@@ -32,6 +32,10 @@ func FromFileList(path, root string) (*List, error) {
 		return nil, fmt.Errorf("file_list: %w", err)
 	}
 	defer file.Close()
+	// Growing hundreds of megabytes of names step by step would take twice the memory.
+	if info, err := file.Stat(); err == nil {
+		list.names = make([]byte, 0, min(info.Size(), 1<<30))
+	}
 	// Names are bytes, and pass unchanged unless a byte order mark says that they are Unicode.
 	lines := bufio.NewScanner(transform.NewReader(file, encoding.BOMOverride(transform.Nop)))
 	lines.Split(scanLines)

@@ -1,0 +1,128 @@
+"""Turns the results of run.py into Markdown tables."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from rows import ROWS
+
+Result = dict[str, Any]
+
+RESOURCES = {
+    "import_seconds": ("Import, s", ".2f"),
+    "first_batch_seconds": ("From the definition to the first batch, s", ".2f"),
+    "idle_cores": ("Cores used when idle", ".3f"),
+    "gpu_megabytes_early": ("GPU memory after one interval, MB", ",.0f"),
+    "gpu_megabytes_late": ("GPU memory after two, MB", ",.0f"),
+    "gpu_megabytes_closed": ("GPU memory once closed, MB", ",.0f"),
+}
+
+
+def best(results: list[Result], row: str, library: str) -> Result | None:
+    """The library's fastest setting in a row."""
+    found = [
+        r
+        for r in results
+        if (r["row"], r["library"]) == (row, library) and "images_per_second" in r
+    ]
+    return max(found, key=lambda result: result["images_per_second"], default=None)
+
+
+def settings_of(result: Result) -> str:
+    shown = {key: value for key, value in result["settings"].items() if key != "exec_dynamic"}
+    return ", ".join(f"{key}={value}" for key, value in shown.items()) or "defaults"
+
+
+def speed_of(result: Result | None) -> str:
+    return f"{result['images_per_second']:,.0f} on {result['cores']:.1f} cores" if result else ""
+
+
+def table(header: list[str], lines: list[list[str]]) -> str:
+    if not lines:
+        return ""
+    return "".join(
+        f"| {' | '.join(cells)} |\n" for cells in [header, ["---"] * len(header), *lines]
+    )
+
+
+def speeds(results: list[Result]) -> str:
+    lines = []
+    for name, row in ROWS.items():
+        ours, theirs = best(results, name, "godali"), best(results, name, "dali")
+        theirs = theirs or best(results, name, "torch")
+        if name not in ("sweep", "resources") and (ours or theirs):
+            ratio = ours and theirs and ours["images_per_second"] / theirs["images_per_second"]
+            lines.append(
+                [
+                    row.title,
+                    speed_of(ours),
+                    speed_of(theirs),
+                    f"{ratio:.2f}" if ratio else "",
+                    settings_of(theirs) if theirs else "",
+                ]
+            )
+    return table(
+        ["Workload", "godali, img/s", "DALI or PyTorch, img/s", "Ratio", "Their best"], lines
+    )
+
+
+def resources(results: list[Result]) -> str:
+    pair = [best(results, "resources", library) or {} for library in ("godali", "dali")]
+    lines = [
+        [title, *(format(result[key], style) if key in result else "" for result in pair)]
+        for key, (title, style) in RESOURCES.items()
+        if any(key in result for result in pair)
+    ]
+    return table(["train, in a fresh process", "godali", "DALI"], lines)
+
+
+def model(results: list[Result]) -> str:
+    lines = []
+    for result in results:
+        for task in ("train", "infer") if "train_fed" in result else ():
+            constant, fed = result[f"{task}_constant"], result[f"{task}_fed"]
+            cost = 1e6 / fed - 1e6 / constant
+            lines.append(
+                [task, f"{constant:,.0f}", f"{fed:,.0f}", f"{fed / constant:.1%}", f"{cost:.1f}"]
+            )
+    header = ["ResNet-50", "Constant batch, img/s", "Fed, img/s", "Share", "Added µs an image"]
+    return table(header, lines)
+
+
+def sweep(results: list[Result]) -> str:
+    fastest = best(results, "sweep", "godali")
+    lines = [
+        [
+            settings_of(r),
+            speed_of(r),
+            f"{r['images_per_second'] / fastest['images_per_second']:.0%}",
+        ]
+        for r in results
+        if fastest and r["row"] == "sweep" and "error" not in r
+    ]
+    return table(["godali's settings for train", "img/s", "Share of the best"], lines)
+
+
+def failures(results: list[Result]) -> str:
+    lines = [
+        [
+            r["row"],
+            r["library"],
+            settings_of(r),
+            " ".join(r["error"].replace("|", "/").split())[:200],
+        ]
+        for r in results
+        if "error" in r
+    ]
+    return table(["Failed", "Library", "Settings", "Error"], lines)
+
+
+def markdown(run: dict[str, Any]) -> str:
+    heading = f"{run['machine']}; {run['seconds']} s a measurement.\n"
+    tables = [section(run["results"]) for section in (speeds, resources, model, sweep, failures)]
+    return "\n".join([heading, *filter(None, tables)])
+
+
+if __name__ == "__main__":
+    print(markdown(json.loads(Path(sys.argv[1]).read_text())))
