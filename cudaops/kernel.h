@@ -14,9 +14,11 @@
 #ifdef __CUDACC__
 #define GODALI_HD __device__ __forceinline__
 #define GODALI_UNROLL _Pragma("unroll")
+#define GODALI_ROLLED _Pragma("unroll 1")
 #else
 #define GODALI_HD inline __attribute__((always_inline))
 #define GODALI_UNROLL _Pragma("GCC unroll 64")
+#define GODALI_ROLLED
 #endif
 
 namespace godali {

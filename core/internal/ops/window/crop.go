@@ -126,8 +126,11 @@ func (c *Crop) Boxes(ctx *op.Context, shapes tensor.Shapes, layout string) (Boxe
 				return err
 			}
 			extent, position := int(single(wanted[axis])), positions[axis].Scalar(i)
-			if extent <= 0 || dim < 0 {
+			if extent <= 0 {
 				continue
+			}
+			if dim < 0 {
+				return fmt.Errorf("the crop has the depth %d, but the layout %q has neither D nor F", extent, layout)
 			}
 			if err := checkPosition(positionNames[axis], position); err != nil {
 				return err
