@@ -1,9 +1,9 @@
 // How one source becomes both a CUDA kernel and a host loop.
 //
-// A kernel is a function `void body(const Sample&, uint32_t tile, Shared&)` that does the work of one
-// thread block. It is written as phases: calls of each_thread and each_index, which end in a barrier on
-// the GPU and are plain loops on the host. Code between phases runs in every thread alike, so it must
-// only read; what one phase leaves to the next lives in Shared.
+// A kernel is a function `void body(const Sample&, uint32_t tile, Shared&)` that does the work of
+// one thread block. It is written as phases: calls of each_thread and each_index, which end in a
+// barrier on the GPU and are plain loops on the host. Code between phases runs in every thread
+// alike, so it must only read; what one phase leaves to the next lives in Shared.
 #pragma once
 
 #include <math.h>
@@ -87,30 +87,30 @@ GODALI_HD void each_index(int count, Work work) {
 // Defines the kernel `name` around `body`. `bounds` is its threads a block; on the host it also
 // defines `const godali_kernel godali_kernel_<name>`, from which Go makes a device.Kernel.
 #ifdef __CUDACC__
-#define GODALI_KERNEL(name, body, Sample, Shared, threads)                                   \
-  extern "C" __global__ void __launch_bounds__(threads)                                      \
-      name(const Sample* __restrict__ samples, const godali::Tile* __restrict__ tiles) {     \
-    extern __shared__ __align__(16) unsigned char shared_bytes[];                            \
-    const godali::Tile tile = tiles[blockIdx.x];                                             \
-    body(samples[tile.sample], tile.index, *reinterpret_cast<Shared*>(shared_bytes));        \
+#define GODALI_KERNEL(name, body, Sample, Shared, threads)                               \
+  extern "C" __global__ void __launch_bounds__(threads)                                  \
+      name(const Sample* __restrict__ samples, const godali::Tile* __restrict__ tiles) { \
+    extern __shared__ __align__(16) unsigned char shared_bytes[];                        \
+    const godali::Tile tile = tiles[blockIdx.x];                                         \
+    body(samples[tile.sample], tile.index, *reinterpret_cast<Shared*>(shared_bytes));    \
   }
 #else
 #include "launch.h"
 // Lambdas must be inlined to be compiled for the clone's instruction set, hence flatten.
-#define GODALI_HOST_LOOP(function, features, body, Sample, Shared)                           \
-  __attribute__((flatten, target(features))) static void function(uintptr_t samples,         \
+#define GODALI_HOST_LOOP(function, features, body, Sample, Shared)                              \
+  __attribute__((flatten, target(features))) static void function(uintptr_t samples,            \
                                                                   uintptr_t tiles, int count) { \
-    alignas(64) Shared shared;                                                               \
-    for (int i = 0; i < count; i++) {                                                        \
-      const godali::Tile tile = godali::at<const godali::Tile>(tiles)[i];                    \
-      body(godali::at<const Sample>(samples)[tile.sample], tile.index, shared);              \
-    }                                                                                        \
+    alignas(64) Shared shared;                                                                  \
+    for (int i = 0; i < count; i++) {                                                           \
+      const godali::Tile tile = godali::at<const godali::Tile>(tiles)[i];                       \
+      body(godali::at<const Sample>(samples)[tile.sample], tile.index, shared);                 \
+    }                                                                                           \
   }
-#define GODALI_KERNEL(name, body, Sample, Shared, threads)                                   \
-  GODALI_HOST_LOOP(name##_sse2, "sse2", body, Sample, Shared)                                \
-  GODALI_HOST_LOOP(name##_avx2, "avx2,fma,f16c,bmi2", body, Sample, Shared)                  \
-  GODALI_HOST_LOOP(name##_avx512, "avx512f,avx512bw,avx512vl,avx512dq,fma,f16c,bmi2", body,  \
-                   Sample, Shared)                                                           \
-  extern "C" const godali_kernel godali_kernel_##name = {                                    \
+#define GODALI_KERNEL(name, body, Sample, Shared, threads)                                  \
+  GODALI_HOST_LOOP(name##_sse2, "sse2", body, Sample, Shared)                               \
+  GODALI_HOST_LOOP(name##_avx2, "avx2,fma,f16c,bmi2", body, Sample, Shared)                 \
+  GODALI_HOST_LOOP(name##_avx512, "avx512f,avx512bw,avx512vl,avx512dq,fma,f16c,bmi2", body, \
+                   Sample, Shared)                                                          \
+  extern "C" const godali_kernel godali_kernel_##name = {                                   \
       #name, threads, sizeof(Shared), {name##_sse2, name##_avx2, name##_avx512}};
 #endif

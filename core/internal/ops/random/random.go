@@ -60,7 +60,7 @@ func (g *generator) Run(ctx *op.Context) ([]*op.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	largest, store := 1, stores[g.dtype]
+	largest, store := 1, op.StoreFor(g.dtype)
 	for i := range ctx.Len() {
 		largest = max(largest, shapes.Volume(i))
 	}

@@ -1,4 +1,4 @@
-package random
+package op
 
 import (
 	"math"
@@ -7,10 +7,13 @@ import (
 	"godali/internal/device"
 )
 
-// store writes a number as the index-th element at addr.
-type store func(addr uintptr, index int, value float64)
+// Store writes a number as the index-th element at addr.
+type Store func(addr uintptr, index int, value float64)
 
-var stores = map[tensor.DType]store{
+// StoreFor returns the Store of an element type, or nil for the 16-bit floats, which have none.
+func StoreFor(dtype tensor.DType) Store { return stores[dtype] }
+
+var stores = map[tensor.DType]Store{
 	tensor.Bool:    storeInteger[uint8](0, 1),
 	tensor.Uint8:   storeInteger[uint8](0, math.MaxUint8),
 	tensor.Uint16:  storeInteger[uint16](0, math.MaxUint16),
@@ -29,7 +32,7 @@ func storeFloat[T float32 | float64](addr uintptr, index int, value float64) {
 }
 
 // storeInteger rounds halves away from zero, and saturates.
-func storeInteger[T uint8 | uint16 | uint32 | uint64 | int8 | int16 | int32 | int64](lowest, highest T) store {
+func storeInteger[T uint8 | uint16 | uint32 | uint64 | int8 | int16 | int32 | int64](lowest, highest T) Store {
 	return func(addr uintptr, index int, value float64) {
 		element := lowest
 		if value >= float64(highest) {

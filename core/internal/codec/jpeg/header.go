@@ -1,0 +1,245 @@
+// Package jpeg reads the headers of JPEG files, and decodes them on the CPU with libjpeg-turbo.
+package jpeg
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// MaxPixels is the size of the largest image that is decoded.
+const MaxPixels = 1 << 30
+
+// ErrTruncated is the error of a file whose coded data stops early.
+var ErrTruncated = errors.New("the JPEG data ends before the last block")
+
+// Component describes a component of a Plain file.
+type Component struct {
+	id, quantizer byte
+	// H and V are its blocks in an MCU.
+	H, V int
+	// DC and AC are its Huffman tables, 0 or 1.
+	DC, AC int
+	// Quantization is the offset of its table's values, which are 16 bits wide if Wide.
+	Quantization int
+	Wide         bool
+}
+
+// Header is what a file says before its coded data.
+type Header struct {
+	Width, Height, Components int
+	// Plain marks a file of the common kind, in which libjpeg-turbo finds no fault before the coded
+	// data: 8-bit grey or YCbCr in one sequential Huffman scan, with chroma at full or half resolution.
+	// The fields below hold only for such a file.
+	Plain     bool
+	Component [3]Component
+	// Huffman has the offsets of two DC and two AC tables, or zero for one that is not used.
+	Huffman         [4]int
+	RestartInterval int
+	// Scan is the offset of the coded data.
+	Scan int
+
+	frame byte
+}
+
+const (
+	baselineFrame = 0xC0
+	extendedFrame = 0xC1
+	huffmanTables = 0xC4
+	arithmeticBit = 0x08
+	firstRestart  = 0xD0
+	startOfImage  = 0xD8
+	endOfImage    = 0xD9
+	startOfScan   = 0xDA
+	quantization  = 0xDB
+	restarts      = 0xDD
+	firstApp      = 0xE0
+	adobeApp      = 0xEE
+	lastApp       = 0xEF
+	comment       = 0xFE
+)
+
+// parser holds what the segments before the scan have said.
+type parser struct {
+	*Header
+	data                 []byte
+	unusual              bool
+	quantizers           [4]int // offsets of the byte before each table
+	huffman              [4]int
+	jfif, adobe, adobeYC bool
+}
+
+// Parse reads a file's header. It fails only if the file's size in pixels cannot be told.
+func (h *Header) Parse(data []byte) error {
+	*h = Header{}
+	switch {
+	case len(data) == 0:
+		return errors.New("the file is empty")
+	case !bytes.HasPrefix(data, []byte{0xFF, startOfImage}):
+		return fmt.Errorf("not a JPEG file: it starts with %q", data[:min(len(data), 8)])
+	}
+	p := parser{Header: h, data: data}
+	p.readSegments()
+	switch {
+	case h.frame == 0:
+		return errors.New("the JPEG header is damaged or cut short: it gives no image size")
+	case h.Width == 0 || h.Height == 0 || h.Components == 0:
+		return fmt.Errorf("the JPEG header gives an empty image: %d x %d x %d", h.Height, h.Width, h.Components)
+	}
+	return nil
+}
+
+// CheckSize refuses a file before memory is taken for pixels that it cannot hold.
+func (h *Header) CheckSize(fileBytes int) error {
+	switch {
+	case h.Width*h.Height > MaxPixels:
+		return fmt.Errorf("the image has %d x %d pixels, more than the limit of %d", h.Height, h.Width, MaxPixels)
+	// A Huffman code takes at least a bit for each block, and no block covers more than 8 x 32 pixels.
+	case h.frame&arithmeticBit == 0 && h.Width*h.Height/256 > 8*fileBytes:
+		return ErrTruncated
+	}
+	return nil
+}
+
+func (p *parser) readSegments() {
+	for at := 2; at+4 <= len(p.data); {
+		marker := p.data[at+1]
+		switch {
+		case p.data[at] != 0xFF || marker == 0xFF || marker == 0:
+			at++ // like libjpeg, pass over what is not a marker
+			continue
+		case marker == endOfImage:
+			return
+		case marker == 1 || marker >= firstRestart && marker <= startOfImage:
+			p.unusual = true
+			at += 2
+			continue
+		}
+		length := int(p.data[at+2])<<8 | int(p.data[at+3])
+		start, end := at+4, at+2+max(length, 2)
+		if end > len(p.data) {
+			return
+		}
+		if marker == startOfScan {
+			p.Plain, p.Scan = p.readScan(p.data[start:end]) && !p.unusual, end
+			return
+		}
+		p.unusual = !p.readSegment(marker, start, p.data[start:end]) || length < 2 || p.unusual
+		at = end
+	}
+}
+
+// readSegment reports whether a Plain file may have the segment.
+func (p *parser) readSegment(marker byte, offset int, body []byte) bool {
+	switch {
+	case marker == huffmanTables:
+		return p.readHuffman(offset, body)
+	case marker == quantization:
+		return p.readQuantization(offset, body)
+	case marker == restarts && len(body) == 2:
+		p.RestartInterval = int(body[0])<<8 | int(body[1])
+		return true
+	case marker&0xF0 == baselineFrame && (marker&3 != 0 || marker == baselineFrame):
+		return p.frame == 0 && p.readFrame(marker, body)
+	case marker == firstApp && len(body) >= 14 && bytes.HasPrefix(body, []byte("JFIF\x00")):
+		p.jfif = true
+	case marker == adobeApp && len(body) >= 12 && bytes.HasPrefix(body, []byte("Adobe")):
+		p.adobe, p.adobeYC = true, body[11] == 1
+	}
+	return marker == comment || marker >= firstApp && marker <= lastApp
+}
+
+func (p *parser) readFrame(marker byte, body []byte) bool {
+	const largestSide = 65500 // libjpeg's
+	if len(body) < 6 {
+		return false
+	}
+	p.frame, p.Components = marker, int(body[5])
+	p.Height, p.Width = int(body[1])<<8|int(body[2]), int(body[3])<<8|int(body[4])
+	if marker > extendedFrame || body[0] != 8 || p.Components != 1 && p.Components != 3 ||
+		len(body) != 6+3*p.Components || max(p.Width, p.Height) > largestSide {
+		return false
+	}
+	for i := range p.Components {
+		field := body[6+3*i:]
+		c := Component{id: field[0], H: int(field[1] >> 4), V: int(field[1] & 15), quantizer: field[2]}
+		if min(c.H, c.V) < 1 || max(c.H, c.V) > 2 || c.quantizer > 3 {
+			return false
+		}
+		p.Component[i] = c
+	}
+	y, cb, cr := &p.Component[0], &p.Component[1], &p.Component[2]
+	if p.Components == 1 {
+		y.H, y.V = 1, 1 // a lone component is not interleaved
+		return true
+	}
+	return cb.H == cr.H && cb.V == cr.V && cb.H <= y.H && cb.V <= y.V && cb.H*cb.V < 4 &&
+		y.id != cb.id && y.id != cr.id && cb.id != cr.id
+}
+
+func (p *parser) readQuantization(offset int, body []byte) bool {
+	for at := 0; at < len(body); {
+		wide, index := int(body[at]>>4), body[at]&15
+		if wide > 1 || index > 3 {
+			return false
+		}
+		p.quantizers[index] = offset + at
+		if at += 1 + 64<<wide; at > len(body) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *parser) readHuffman(offset int, body []byte) bool {
+	for at := 0; at < len(body); {
+		class, index := int(body[at]>>4), int(body[at]&15)
+		if class > 1 || index > 1 || at+17 > len(body) {
+			return false
+		}
+		symbols, nextCode := 0, 0
+		for i, count := range body[at+1 : at+17] {
+			symbols += int(count)
+			// A code of all ones is forbidden, which is what tells padding from data.
+			if nextCode = 2*nextCode + int(count); nextCode >= 2<<i {
+				return false
+			}
+		}
+		if symbols > 256 || at+17+symbols > len(body) {
+			return false
+		}
+		if class == 0 && symbols > 0 && slices.Max(body[at+17:at+17+symbols]) > 15 {
+			return false
+		}
+		p.huffman[2*class+index] = offset + at + 1
+		at += 17 + symbols
+	}
+	return true
+}
+
+func (p *parser) readScan(body []byte) bool {
+	count := p.Components
+	if p.unusual || p.frame == 0 || len(body) != 4+2*count || int(body[0]) != count || count == 3 && !p.isYCbCr() {
+		return false
+	}
+	for i := range count {
+		c := &p.Component[i]
+		c.DC, c.AC = int(body[2+2*i]>>4), int(body[2+2*i]&15)
+		table := p.quantizers[c.quantizer]
+		if body[1+2*i] != c.id || c.DC > 1 || c.AC > 1 || p.huffman[c.DC] == 0 || p.huffman[2+c.AC] == 0 || table == 0 {
+			return false
+		}
+		p.Huffman[c.DC], p.Huffman[2+c.AC] = p.huffman[c.DC], p.huffman[2+c.AC]
+		c.Quantization, c.Wide = table+1, p.data[table]>>4 == 1
+	}
+	return true
+}
+
+// isYCbCr follows libjpeg's guess at the colours of three components.
+func (p *parser) isYCbCr() bool {
+	if p.jfif || p.adobe {
+		return p.jfif || p.adobeYC
+	}
+	return [3]byte{p.Component[0].id, p.Component[1].id, p.Component[2].id} != [3]byte{'R', 'G', 'B'}
+}

@@ -1,0 +1,99 @@
+package decoders
+
+import (
+	"unsafe"
+
+	"godali/core/internal/codec/jpeg"
+	"godali/core/internal/op"
+	"godali/core/tensor"
+	"godali/cudaops"
+	"godali/internal/device"
+)
+
+var gpuFormats = [...]cudaops.JPEGFormat{
+	op.RGB: cudaops.JPEGRGB, op.BGR: cudaops.JPEGBGR, op.Gray: cudaops.JPEGGray, op.YCbCr: cudaops.JPEGYCbCr,
+}
+
+// decodeOnGPU gives plain files to the kernels, and the others to libjpeg-turbo. So it does with a
+// file in which the kernels have found anything amiss, when the batch runs again: libjpeg-turbo
+// alone decides what counts as damaged, and the devices agree.
+func (e *encodedImages) decodeOnGPU() (*op.Batch, error) {
+	ctx := e.ctx
+	plain, others := make([]int, 0, ctx.Len()), []int(nil)
+	for i := range e.headers {
+		if e.headers[i].Plain && e.files.Size(i) <= cudaops.MaxJPEGScanBytes && !ctx.Retried(i) {
+			plain = append(plain, i)
+		} else {
+			others = append(others, i)
+		}
+	}
+	if len(others) == 0 {
+		return e.decodeWithKernels(plain)
+	}
+	ctx.CountFallbacks(len(others))
+	fromHost, err := e.decodeOnHost(others)
+	if err != nil {
+		return nil, err
+	}
+	if fromHost, err = ctx.Upload(fromHost); err != nil || len(plain) == 0 {
+		return fromHost, err
+	}
+	fromKernels, err := e.decodeWithKernels(plain)
+	if err != nil {
+		return nil, err
+	}
+	all := &op.Batch{DType: tensor.Uint8, Layout: "HWC", Shapes: e.shapes(e.windows), Device: tensor.GPU,
+		Addrs: make([]uintptr, ctx.Len()), Blocks: append(fromHost.Blocks, fromKernels.Blocks...)}
+	for n, i := range others {
+		all.Addrs[i] = fromHost.Addrs[n]
+	}
+	for n, i := range plain {
+		all.Addrs[i] = fromKernels.Addrs[n]
+	}
+	return all, nil
+}
+
+// decodeWithKernels returns a GPU batch of the samples with the given indices.
+func (e *encodedImages) decodeWithKernels(indices []int) (*op.Batch, error) {
+	ctx, asked := e.ctx, e.ctx.Args.Int("output_type")
+	pixels, err := ctx.NewBatch(tensor.GPU, tensor.Uint8, e.shapesOf(indices), "HWC")
+	if err != nil || len(indices) == 0 {
+		return pixels, err
+	}
+	files, err := ctx.Upload(e.files)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := cudaops.DecodeJPEG(ctx.Queue(), len(indices), func(n int, file *cudaops.JPEG) {
+		i := indices[n]
+		describe(file, &e.headers[i], files.Addrs[i], files.Size(i))
+		file.X, file.Y = e.windows[i].X, e.windows[i].Y
+		file.RegionWidth, file.RegionHeight = e.windows[i].Width, e.windows[i].Height
+		file.Format, file.Output = gpuFormats[e.imageType(i, asked)], pixels.Addrs[n]
+	})
+	if err != nil {
+		return nil, err
+	}
+	return pixels, ctx.Inspect(findings, len(indices)*int(unsafe.Sizeof(cudaops.JPEGFindings{})), func(copied uintptr) {
+		for n, found := range device.Slice[cudaops.JPEGFindings](copied, len(indices)) {
+			if !found.Sound() {
+				ctx.Retry(indices[n])
+			}
+		}
+	})
+}
+
+// describe fills in what the header of a plain file says, for a copy of the file at addr.
+func describe(file *cudaops.JPEG, header *jpeg.Header, addr uintptr, size int) {
+	*file = cudaops.JPEG{Width: header.Width, Height: header.Height, Components: header.Components,
+		RestartInterval: header.RestartInterval, Scan: addr + uintptr(header.Scan), ScanBytes: size - header.Scan}
+	for i, c := range header.Component[:header.Components] {
+		file.Component[i] = cudaops.JPEGComponent{H: c.H, V: c.V, DC: c.DC, AC: c.AC,
+			Quantization: addr + uintptr(c.Quantization), Wide: c.Wide}
+	}
+	for i, offset := range header.Huffman {
+		if offset != 0 {
+			file.Huffman[i] = addr + uintptr(offset)
+		}
+	}
+}

@@ -1,0 +1,62 @@
+// The descriptor that Go fills in for the JPEG kernels. Addresses are in the kernels' memory.
+#pragma once
+
+#include <stdint.h>
+
+enum {
+  // Stuffing is removed from pieces of the file's scan, one for each thread block.
+  JPEG_PIECE_BYTES = 4096,
+  // What is left is cut into chunks, one for each thread, and a run of chunks for each block.
+  JPEG_CHUNK_BYTES = 128,
+  JPEG_RUN_CHUNKS = 256,
+  JPEG_TABLES = 4,  // two for DC, then two for AC
+  JPEG_TABLE_BYTES = 4480,
+  JPEG_IDCT_BLOCKS = 128,
+  JPEG_COLOR_PIXELS = 4096,
+};
+
+enum { JPEG_RGB, JPEG_BGR, JPEG_GRAY, JPEG_YCBCR };
+
+// What the kernels learn of an image. It starts as zeros. No kernel reads a field that it writes.
+typedef struct {
+  uint32_t trailing_bytes;  // of the file, from the marker that ends the scan
+  uint32_t bad_markers;
+  uint32_t bad_codes;
+  uint32_t complete;  // the last block was reached
+  uint32_t overflow;  // coefficients so large that implementations of the inverse DCT differ
+} jpeg_findings;
+
+typedef struct {
+  uint64_t quantization;  // 64 values in zigzag order, as in the file
+  uint64_t plane;         // the samples of the blocks that are needed
+  int32_t wide_quantization, ac_table;
+  int32_t h, v, first_slot;  // its blocks within an MCU
+  int32_t width, height;     // in samples
+  int32_t block_x, block_y, blocks_wide, blocks_high;
+  int32_t first_tile;  // of the inverse DCT
+} jpeg_component;
+
+typedef struct {
+  uint64_t scan;                  // from the first coded byte to the end of the file
+  uint64_t huffman[JPEG_TABLES];  // as in the file, or 0
+  uint64_t findings;
+  uint64_t tables;
+  uint64_t piece_counts;  // uint32_t for each piece
+  uint64_t stream;        // the scan without stuffing and markers
+  uint64_t limits;        // uint32_t for each restart interval: the bit at which it ends
+  uint64_t chunks;        // uint32_t for each chunk
+  uint64_t runs;          // three uint32_t for each run
+  uint64_t ac_bits;       // uint32_t for each block: where its AC codes start
+  uint64_t dc;            // int16_t for each block
+  uint64_t output;
+  uint32_t scan_bytes;
+  uint32_t intervals, interval_mcus;
+  uint32_t mcus_wide, mcu_blocks, blocks;
+  uint32_t needed_mcus;
+  // The choice of tables repeats every `period` blocks; bit i is the choice of block i.
+  uint32_t period, dc_choice, ac_choice;
+  int32_t components;  // that are needed
+  int32_t format;
+  int32_t x, y, width, height;  // the region to write
+  jpeg_component component[3];
+} jpeg_image;
