@@ -1,4 +1,4 @@
-// go:build cuda
+//go:build cuda
 
 // Each name of symbols.h is defined here as a jump through a table that driver_load fills. The
 // names are hidden: they satisfy this library's references and no other's. cuda.h is not included,
