@@ -1,0 +1,22 @@
+"""GPU data loading for deep learning, with the API of NVIDIA DALI."""
+
+from godali import backend, data_node, fn, pipeline, tensors, types
+from godali._errors import ArgumentError, GodaliError
+from godali.pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ArgumentError",
+    "GodaliError",
+    "OperatorConcurrency",
+    "Pipeline",
+    "StreamPolicy",
+    "backend",
+    "data_node",
+    "fn",
+    "pipeline",
+    "pipeline_def",
+    "tensors",
+    "types",
+]

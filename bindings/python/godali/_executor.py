@@ -1,0 +1,80 @@
+"""A built pipeline in the library, and its end."""
+
+from __future__ import annotations
+
+import ctypes
+import weakref
+from collections.abc import Sequence
+
+from godali import _library as abi
+from godali._external_source import Feed
+from godali._graph import outputs_array
+from godali._memory import Batch
+from godali._tensor_list import TensorListCPU, TensorListGPU
+from godali.data_node import DataNode
+
+# How long a dropped pipeline, or the interpreter's exit, waits for work that is stuck.
+_ABANDON_AFTER_MS = 2000
+
+
+class Executor:
+    def __init__(
+        self, options: abi.Options, outputs: Sequence[DataNode], sinks: Sequence[DataNode]
+    ):
+        options.outputs, options.output_count = outputs_array(outputs), len(outputs)
+        options.preserved = abi.array(abi.Handle, [sink._node.handle for sink in sinks])
+        options.preserved_count = len(sinks)
+        self._library = abi.library()
+        self._handles_type = abi.Handle * len(outputs)
+        handle = abi.Handle()
+        abi.check(self._library.godali_pipeline_create(options, handle))
+        self._handle = handle.value
+        # This runs when the executor is dropped, or else when the interpreter exits.
+        weakref.finalize(self, _dispose, self._library, self._handle)
+        self.info = abi.PipelineInfo()
+        describe = self._library.godali_pipeline_describe
+        while abi.timed_out(describe(self._handle, abi.WAIT_MS, self.info)):
+            pass
+
+    def feed(self, feed: Feed) -> None:
+        node = feed.node.handle
+        abi.check(self._library.godali_pipeline_feed(self._handle, node, feed.data, feed.stream))
+
+    def prefetch(self) -> None:
+        abi.check(self._library.godali_pipeline_prefetch(self._handle))
+
+    def run(self, stream: int | None) -> tuple[TensorListCPU | TensorListGPU, ...]:
+        library, handles = self._library, self._handles_type()
+        run = library.godali_pipeline_run
+        while abi.timed_out(run(self._handle, abi.WAIT_MS, handles, len(handles))):
+            pass
+        batches = [Batch(library, handle) for handle in handles]
+        if stream is not None:
+            for batch in batches:
+                batch.use_on(stream)
+        return tuple(
+            (TensorListCPU if batch.data.device_id == abi.HOST else TensorListGPU)._of_batch(batch)
+            for batch in batches
+        )
+
+    def report(self, kind: int) -> str:
+        text = ctypes.c_char_p()
+        abi.check(self._library.godali_pipeline_report(self._handle, kind, text))
+        report = (text.value or b"").decode(errors="backslashreplace")
+        self._library.godali_text_free(text)
+        return report
+
+    def close(self) -> None:
+        while abi.timed_out(self._library.godali_pipeline_close(self._handle, abi.WAIT_MS)):
+            pass
+
+
+def _dispose(library: ctypes.CDLL, handle: int) -> None:
+    """Drops errors: work that is stuck ends in the background, and a forked child owns nothing."""
+    for _ in range(_ABANDON_AFTER_MS // abi.WAIT_MS):
+        error = library.godali_pipeline_close(handle, abi.WAIT_MS)
+        stuck = library.godali_error_code(error) == abi.TIMEOUT
+        library.godali_error_free(error)
+        if not stuck:
+            break
+    library.godali_error_free(library.godali_pipeline_release(handle))
