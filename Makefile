@@ -63,7 +63,7 @@ FATBINS := $(patsubst cudaops/%.cpp,cudaops/driver/fatbin/%.fatbin,$(wildcard cu
 # Every architecture is compiled from one PTX, which is embedded too, for GPUs yet to come.
 NVCCFLAGS := -x cu -std=c++17 -fmad=false --expt-relaxed-constexpr -Werror all-warnings \
 	-Xfatbin -compress-all -arch=compute_75 -code=compute_75 $(ARCHS:%=-code=sm_%)
-LINKFLAGS := -Wl,-soname,libgodali.so,-z,nodelete,-z,defs,--version-script=$(CURDIR)/scripts/exports.map
+LINKFLAGS := -Wl,-soname,libgodali.so,-z,nodelete,-z,defs,--version-script=$$PWD/scripts/exports.map
 
 build/nvcc-flags: FORCE
 	@mkdir -p build
@@ -76,7 +76,7 @@ cudaops/driver/fatbin/%.fatbin: cudaops/%.cpp $(wildcard cudaops/*.h) build/nvcc
 # Go knows best what is out of date.
 $(LIBRARY): $(TOOLCHAIN) $(if $(filter cuda,$(TAGS)),$(FATBINS)) FORCE
 	$(ENV) go build -buildmode=c-shared -trimpath -buildvcs=false -tags '$(TAGS)' \
-		-ldflags '-s -w -extldflags "$(LINKFLAGS)"' -o $@ ./capi
+		-ldflags "-s -w -extldflags \"'$(LINKFLAGS)'\"" -o $@ ./capi
 
 bindings: $(TOOLCHAIN)
 	$(ENV) go run ./cmd/godali-gen $(PACKAGE)

@@ -9,6 +9,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 class LibraryHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version == "editable":
+            raise SystemExit("Editable installs are not supported: use `make develop`.")
         subprocess.run(
             ["make", "lib", "bindings", "TAGS=cuda", "RATTLER=", f"PYTHON={sys.executable}"],
             cwd=self.root,
