@@ -30,6 +30,23 @@ GODALI_HD void atomic_max(uint32_t* target, uint32_t value) {
 #endif
 }
 
+// For a word that one thread block writes while another reads it, and either value will do.
+GODALI_HD uint32_t load_relaxed(const uint32_t* word) {
+#ifdef __CUDACC__
+  return *static_cast<const volatile uint32_t*>(word);
+#else
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
+GODALI_HD void store_relaxed(uint32_t* word, uint32_t value) {
+#ifdef __CUDACC__
+  *static_cast<volatile uint32_t*>(word) = value;
+#else
+  __atomic_store_n(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
 template <int Threads>
 struct Scan {
   uint32_t before[Threads];

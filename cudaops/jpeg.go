@@ -44,8 +44,6 @@ const (
 type JPEGComponent struct {
 	// H and V are its blocks in an MCU, 1 or 2.
 	H, V int
-	// DC and AC select one of two Huffman tables each.
-	DC, AC int
 	// Quantization is the address of its table's values, which are 16 bits wide if Wide.
 	Quantization uintptr
 	Wide         bool
@@ -57,8 +55,11 @@ type JPEG struct {
 	Width, Height int
 	Components    int
 	Component     [3]JPEGComponent
-	// Huffman has the addresses of the counts of two DC and two AC tables, or zero where unused.
+	// Huffman has the addresses of the DC and AC tables of the first component, and then of the others.
+	// The last two are zero if all components share theirs.
 	Huffman [4]uintptr
+	// FirstLongCode is the lowest 16-bit prefix of a code of more than 10 bits, or 1<<16 if there is none.
+	FirstLongCode int
 	// RestartInterval counts MCUs, or is zero.
 	RestartInterval int
 	// Scan runs from the first coded byte to the end of the file.
@@ -144,17 +145,16 @@ func planJPEG(image *C.jpeg_image, file *JPEG) {
 
 	for i, component := range file.Component[:file.Components] {
 		image.component[i].first_slot = C.int32_t(image.mcu_blocks)
-		for range component.H * component.V {
-			image.dc_choice |= C.uint32_t(component.DC) << image.mcu_blocks
-			image.ac_choice |= C.uint32_t(component.AC) << image.mcu_blocks
-			image.mcu_blocks++
-		}
+		image.mcu_blocks += C.uint32_t(component.H * component.V)
 	}
 	image.blocks = C.uint32_t(mcusWide*mcusHigh) * image.mcu_blocks
-	// Where all blocks share their tables, a decoder could never tell its place in the MCU.
-	image.period = image.mcu_blocks
-	if all := C.uint32_t(1)<<image.mcu_blocks - 1; image.dc_choice%all == 0 && image.ac_choice%all == 0 {
+	image.period, image.luma_blocks = image.mcu_blocks, C.uint32_t(luma.H*luma.V)
+	if file.Huffman[2] == 0 {
+		// With one pair of tables a decoder could never tell its place in the MCU, and need not.
 		image.period = 1
+	}
+	if file.FirstLongCode < C.JPEG_LONG_CODES_FROM {
+		image.has_rare_codes = 1
 	}
 	planJPEGBlocks(image, file)
 }
@@ -172,7 +172,10 @@ func planJPEGBlocks(image *C.jpeg_image, file *JPEG) {
 		width, x, wide := jpegBlockSpan(file.Width, luma.H/from.H, file.X, file.RegionWidth)
 		height, y, high := jpegBlockSpan(file.Height, luma.V/from.V, file.Y, file.RegionHeight)
 		to := &image.component[i]
-		to.quantization, to.ac_table = C.uint64_t(from.Quantization), C.int32_t(2+from.AC)
+		to.quantization, to.ac_table = C.uint64_t(from.Quantization), 1
+		if i > 0 && image.period > 1 {
+			to.ac_table = 3
+		}
 		if from.Wide {
 			to.wide_quantization = 1
 		}
@@ -201,15 +204,13 @@ func placeJPEGScratch(image *C.jpeg_image, next uintptr) uintptr {
 		return C.uint64_t(start)
 	}
 	const readAhead = 32
-	neededBlocks := int(image.needed_mcus * image.mcu_blocks)
 	image.tables = take(C.JPEG_TABLES * C.JPEG_TABLE_BYTES)
 	image.piece_counts = take(4 * jpegPieces(image))
 	image.stream = take(int(image.scan_bytes) + readAhead)
 	image.limits = take(4 * int(image.intervals))
 	image.chunks = take(4 * ceilDiv(int(image.scan_bytes), C.JPEG_CHUNK_BYTES))
-	image.runs = take(12 * jpegRuns(image))
-	image.ac_bits = take(4 * neededBlocks)
-	image.dc = take(2 * neededBlocks)
+	image.runs = take(C.sizeof_jpeg_run * (jpegRuns(image) + 1))
+	image.starts = take(8 * int(image.needed_mcus*image.mcu_blocks))
 	for i := range image.components {
 		component := &image.component[i]
 		component.plane = take(64 * int(component.blocks_wide) * int(component.blocks_high))

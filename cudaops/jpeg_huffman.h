@@ -13,16 +13,20 @@ constexpr uint32_t kEndOfBlock = 64, kInvalidSymbol = 16 | 127 << 9;
 GODALI_HD uint32_t length_of(uint32_t symbol) { return symbol & 31; }
 GODALI_HD uint32_t advance_of(uint32_t symbol) { return symbol >> 9; }
 
-// The coefficient that a symbol codes, given the 32 bits that start with its code.
+// A symbol's own bits, given the 32 that start with its code.
+GODALI_HD uint32_t bits_of(uint32_t symbol, uint32_t window) {
+  return funnel_left(0, window, symbol);
+}
+
+// The coefficient that a symbol codes.
 GODALI_HD int value_of(uint32_t symbol, uint32_t bits) {
-  const uint32_t size = symbol >> 5 & 15, mask = (1u << size) - 1;
-  const uint32_t raw = bits >> (32 - length_of(symbol)) & mask;
-  return raw > mask >> 1 ? int(raw) : int(raw - mask);
+  const uint32_t mask = ~(~0u << (symbol >> 5 & 15)), raw = bits & mask;
+  return 2 * raw > mask ? int(raw) : int(raw - mask);
 }
 
 // Long codes all start with ones, so one look-up serves nearly every code: by its first 10 bits,
 // or by all 16 if the first 6 are ones. The rest have the entry 0.
-constexpr int kLongFrom = 0xFC00, kLongIndex = kLongFrom >> 6, kLookupEntries = 2048;
+constexpr int kLongFrom = JPEG_LONG_CODES_FROM, kLongIndex = kLongFrom >> 6, kLookupEntries = 2048;
 
 struct alignas(16) Lookup {
   uint16_t symbol[kLookupEntries];
@@ -60,11 +64,22 @@ inline
 #endif
     uint32_t rare_symbol(uint64_t tables, uint32_t table, uint32_t bits) {
   int code_length;
-  return search(at<const Table>(tables)[table].canonical, bits >> 16, table < 2, &code_length);
+  return search(at<const Table>(tables)[table].canonical, bits >> 16, table % 2 == 0, &code_length);
 }
 
 GODALI_HD uint32_t lookup_index(uint32_t bits) {
   return greater(int(bits >> 22), int(bits >> 16) - (kLongFrom - kLongIndex));
+}
+
+// A phase that copies tables to shared memory.
+template <int Threads>
+GODALI_HD void load_lookups(const jpeg_image& image, int first, int count, Lookup* lookups) {
+  constexpr int kQuads = sizeof(Lookup) / sizeof(Quad);
+  const Table* tables = at<const Table>(image.tables) + first;
+  each_index<Threads>(count * kQuads, [&](uint32_t i) {
+    reinterpret_cast<Quad*>(lookups)[i] =
+        reinterpret_cast<const Quad*>(&tables[i / kQuads].lookup)[i % kQuads];
+  });
 }
 
 constexpr int kTableThreads = 256;
@@ -89,8 +104,9 @@ GODALI_HD void build_table(const jpeg_image& image, uint32_t which, Canonical& c
     const bool by_16_bits = i >= kLongIndex;
     const uint32_t prefix = by_16_bits ? i + (kLongFrom - kLongIndex) : i << 6;
     int code_length;
-    const uint32_t symbol = search(code, prefix, which < 2, &code_length);
-    table.lookup.symbol[i] = by_16_bits || code_length <= 10 ? symbol : 0;
+    const uint32_t symbol = search(code, prefix, which % 2 == 0, &code_length);
+    table.lookup.symbol[i] =
+        by_16_bits || code_length <= JPEG_LOOKUP_BITS || code_length > 16 ? symbol : 0;
     if (i < int(sizeof code)) {
       reinterpret_cast<uint8_t*>(&table.canonical)[i] = reinterpret_cast<uint8_t*>(&code)[i];
     }

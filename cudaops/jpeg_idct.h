@@ -4,7 +4,7 @@
 // that make libjpeg's "islow" method, so the samples are the same.
 #pragma once
 
-#include "jpeg_entropy.h"
+#include "jpeg_index.h"
 
 namespace godali::jpeg {
 
@@ -63,6 +63,7 @@ GODALI_HD uint32_t pack_samples(const int32_t* v) {
 constexpr uint32_t kCoefficientBound = 1 << 13, kFirstPassBound = 1 << 14;
 
 // Returns the bits that show a coefficient out of bounds.
+template <bool RareCodes>
 GODALI_HD uint32_t decode_block(const jpeg_image& image, const jpeg_component& component,
                                 int block_x, int block_y, IdctShared& shared, int thread) {
   // Sampling factors are 1 or 2.
@@ -70,13 +71,13 @@ GODALI_HD uint32_t decode_block(const jpeg_image& image, const jpeg_component& c
   const uint32_t mcu = (block_y >> high) * image.mcus_wide + (block_x >> wide);
   const uint32_t block =
       mcu * image.mcu_blocks + component.first_slot + ((block_y & high) << wide) + (block_x & wide);
-  const int16_t* sums = at<const int16_t>(image.dc);
-  int dc = sums[block];
+  const BlockStart* starts = at<const BlockStart>(image.starts);
+  BlockStart start = starts[block];
   if (mcu >= image.interval_mcus) {
     const uint32_t previous = mcu - mcu % image.interval_mcus - 1;
-    dc = int16_t(
-        dc -
-        sums[previous * image.mcu_blocks + component.first_slot + component.h * component.v - 1]);
+    start.dc -=
+        starts[previous * image.mcu_blocks + component.first_slot + component.h * component.v - 1]
+            .dc;
   }
 
   GODALI_UNROLL
@@ -88,26 +89,22 @@ GODALI_HD uint32_t decode_block(const jpeg_image& image, const jpeg_component& c
     *reinterpret_cast<int16_t*>(reinterpret_cast<char*>(shared.rows) + thread * sizeof(Quad) +
                                 (step & 0xFFFF)) = int16_t(coefficient);
   };
-  store(0, dc);
+  store(0, int16_t(start.dc));
 
-  uint32_t position = at<const uint32_t>(image.ac_bits)[block];
-  const uint32_t* words = at<const uint32_t>(image.stream);
-  uint32_t upper = swap_bytes(words[position / 32]), lower = swap_bytes(words[position / 32 + 1]);
-  for (uint32_t zigzag = 0; zigzag < 63;) {
+  uint32_t position = start.ac_bit, zigzag = 0;
+  const uint32_t* word = at<const uint32_t>(image.stream) + position / 32;
+  uint32_t upper = swap_bytes(word[0]), lower = swap_bytes(word[1]), ahead = word[2];
+  do {
     const uint32_t window = funnel_left(upper, lower, position);
     uint32_t symbol = shared.lookup.symbol[lookup_index(window)];
-    if (__builtin_expect(!symbol, 0))
-      symbol = rare_symbol(image.tables, component.ac_table, window);
-    zigzag += advance_of(symbol);
-    if (zigzag > 63) break;
+    if (RareCodes && !symbol) symbol = rare_symbol(image.tables, component.ac_table, window);
     const uint32_t next = position + length_of(symbol);
-    if ((next ^ position) & 32) {
-      upper = lower;
-      lower = swap_bytes(words[next / 32 + 1]);
-    }
+    if ((next ^ position) & 32) upper = lower, lower = swap_bytes(ahead), ahead = (++word)[2];
     position = next;
-    store(zigzag, value_of(symbol, window));
-  }
+    // The end of a block stores its value, zero, in the last place.
+    zigzag = lesser(zigzag + advance_of(symbol), 63u);
+    store(zigzag, value_of(symbol, bits_of(symbol, window)));
+  } while (zigzag < 63);
   return excess & ~(2 * kCoefficientBound - 1);
 }
 
@@ -117,10 +114,8 @@ GODALI_HD void reconstruct_blocks(const jpeg_image& image, uint32_t tile, IdctSh
   while (which + 1 < image.components && int(tile) >= image.component[which + 1].first_tile)
     which++;
   const jpeg_component& component = image.component[which];
-  each_index<kIdctThreads>(sizeof(Lookup) / sizeof(Quad), [&](int i) {
-    reinterpret_cast<Quad*>(&shared.lookup)[i] =
-        reinterpret_cast<const Quad*>(&at<const Table>(image.tables)[component.ac_table].lookup)[i];
-    if (i >= 64) return;
+  load_lookups<kIdctThreads>(image, component.ac_table, 1, &shared.lookup);
+  each_index<kIdctThreads>(64, [&](int i) {
     const uint32_t zigzag = zigzag_position(i / 8, i % 8);
     const uint8_t* table = at<const uint8_t>(component.quantization);
     const uint32_t quantizer = component.wide_quantization
@@ -136,8 +131,11 @@ GODALI_HD void reconstruct_blocks(const jpeg_image& image, uint32_t tile, IdctSh
     if (thread >= count) return;
     const uint32_t index = first + thread, y = index / component.blocks_wide,
                    x = index % component.blocks_wide;
-    uint32_t excess = decode_block(image, component, component.block_x + x, component.block_y + y,
-                                   shared, thread);
+    const int block_x = component.block_x + x, block_y = component.block_y + y;
+    const uint32_t excess =
+        image.has_rare_codes
+            ? decode_block<true>(image, component, block_x, block_y, shared, thread)
+            : decode_block<false>(image, component, block_x, block_y, shared, thread);
     int32_t v[64];
     GODALI_UNROLL
     for (int row = 0; row < 8; row++) {

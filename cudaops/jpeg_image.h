@@ -9,8 +9,10 @@ enum {
   // What is left is cut into chunks, one for each thread, and a run of chunks for each block.
   JPEG_CHUNK_BYTES = 128,
   JPEG_RUN_CHUNKS = 256,
-  JPEG_TABLES = 4,  // two for DC, then two for AC
+  JPEG_TABLES = 4,  // DC and AC for luma, then for chroma
   JPEG_TABLE_BYTES = 4480,
+  JPEG_LOOKUP_BITS = 10,
+  JPEG_LONG_CODES_FROM = 0xFC00,
   JPEG_IDCT_BLOCKS = 128,
   JPEG_COLOR_PIXELS = 4096,
 };
@@ -25,6 +27,11 @@ typedef struct {
   uint32_t complete;  // the last block was reached
   uint32_t overflow;  // coefficients so large that implementations of the inverse DCT differ
 } jpeg_findings;
+
+typedef struct {
+  uint32_t entry, wanted_entry;  // states of the decoder
+  uint32_t blocks;               // that end in the run, and after stitching, that end before it
+} jpeg_run;
 
 typedef struct {
   uint64_t quantization;  // 64 values in zigzag order, as in the file
@@ -45,16 +52,17 @@ typedef struct {
   uint64_t stream;        // the scan without stuffing and markers
   uint64_t limits;        // uint32_t for each restart interval: the bit at which it ends
   uint64_t chunks;        // uint32_t for each chunk
-  uint64_t runs;          // three uint32_t for each run
-  uint64_t ac_bits;       // uint32_t for each block: where its AC codes start
-  uint64_t dc;            // int16_t for each block
+  uint64_t runs;          // jpeg_run for each run, and one more
+  uint64_t starts;        // two uint32_t for each block that is needed
   uint64_t output;
   uint32_t scan_bytes;
   uint32_t intervals, interval_mcus;
   uint32_t mcus_wide, mcu_blocks, blocks;
   uint32_t needed_mcus;
-  // The choice of tables repeats every `period` blocks; bit i is the choice of block i.
-  uint32_t period, dc_choice, ac_choice;
+  // The tables repeat every `period` blocks, of which the first `luma_blocks` use luma's.
+  uint32_t period, luma_blocks;
+  uint32_t
+      has_rare_codes;  // some code is too long for the look-up, yet does not start with six ones
   int32_t components;  // that are needed
   int32_t format;
   int32_t x, y, width, height;  // the region to write

@@ -60,7 +60,12 @@ GODALI_HD void count_piece(const jpeg_image& image, uint32_t piece, Scan<kPieceT
     }
     return pack_counts(bytes);
   });
-  each_index<kPieceThreads>(1, [&](int) { at<uint32_t>(image.piece_counts)[piece] = scan.total; });
+  each_index<kPieceThreads>(1, [&](int) {
+    at<uint32_t>(image.piece_counts)[piece] = scan.total;
+    // Done here to save a launch.
+    constexpr uint32_t kRunPieces = JPEG_RUN_CHUNKS * JPEG_CHUNK_BYTES / JPEG_PIECE_BYTES;
+    if (piece % kRunPieces == 0) at<jpeg_run>(image.runs)[piece / kRunPieces] = {};
+  });
 }
 
 struct UnstuffShared {

@@ -44,14 +44,11 @@ GODALI_HD T clamp(T value, T low, T high) {
   return lesser(greater(value, low), high);
 }
 
-// Descriptors hold addresses as integers, because Go fills them in.
+// Descriptors hold addresses as integers, because Go fills them in. Telling nvcc 12.9 that they are
+// global, by __isGlobal or __cvta_global_to_generic, can make it loop for ever.
 template <class T>
 GODALI_HD T* at(uint64_t address) {
-  T* pointer = reinterpret_cast<T*>(address);
-#ifdef __CUDACC__
-  __builtin_assume(__isGlobal(pointer));
-#endif
-  return pointer;
+  return reinterpret_cast<T*>(address);
 }
 
 GODALI_HD void barrier() {

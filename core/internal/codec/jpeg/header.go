@@ -19,8 +19,6 @@ type Component struct {
 	id, quantizer byte
 	// H and V are its blocks in an MCU.
 	H, V int
-	// DC and AC are its Huffman tables, 0 or 1.
-	DC, AC int
 	// Quantization is the offset of its table's values, which are 16 bits wide if Wide.
 	Quantization int
 	Wide         bool
@@ -34,8 +32,11 @@ type Header struct {
 	// The fields below hold only for such a file.
 	Plain     bool
 	Component [3]Component
-	// Huffman has the offsets of two DC and two AC tables, or zero for one that is not used.
-	Huffman         [4]int
+	// Huffman has the offsets of the DC and AC tables of the first component, and then of the others.
+	// The last two are zero if all components share theirs.
+	Huffman [4]int
+	// FirstLongCode is the lowest 16-bit prefix of a code of more than 10 bits, or 1<<16 if there is none.
+	FirstLongCode   int
 	RestartInterval int
 	// Scan is the offset of the coded data.
 	Scan int
@@ -72,7 +73,7 @@ type parser struct {
 
 // Parse reads a file's header. It fails only if the file's size in pixels cannot be told.
 func (h *Header) Parse(data []byte) error {
-	*h = Header{}
+	*h = Header{FirstLongCode: 1 << 16}
 	switch {
 	case len(data) == 0:
 		return errors.New("the file is empty")
@@ -201,6 +202,9 @@ func (p *parser) readHuffman(offset int, body []byte) bool {
 		symbols, nextCode := 0, 0
 		for i, count := range body[at+1 : at+17] {
 			symbols += int(count)
+			if i >= 10 && count > 0 {
+				p.FirstLongCode = min(p.FirstLongCode, 2*nextCode<<(15-i))
+			}
 			// A code of all ones is forbidden, which is what tells padding from data.
 			if nextCode = 2*nextCode + int(count); nextCode >= 2<<i {
 				return false
@@ -225,15 +229,16 @@ func (p *parser) readScan(body []byte) bool {
 	}
 	for i := range count {
 		c := &p.Component[i]
-		c.DC, c.AC = int(body[2+2*i]>>4), int(body[2+2*i]&15)
-		table := p.quantizers[c.quantizer]
-		if body[1+2*i] != c.id || c.DC > 1 || c.AC > 1 || p.huffman[c.DC] == 0 || p.huffman[2+c.AC] == 0 || table == 0 {
+		dc, ac, table := body[2+2*i]>>4, body[2+2*i]&15, p.quantizers[c.quantizer]
+		if body[1+2*i] != c.id || dc > 1 || ac > 1 || p.huffman[dc] == 0 || p.huffman[2+ac] == 0 || table == 0 {
 			return false
 		}
-		p.Huffman[c.DC], p.Huffman[2+c.AC] = p.huffman[c.DC], p.huffman[2+c.AC]
+		if i == 0 || body[2+2*i] != body[2] {
+			p.Huffman[2*min(i, 1)], p.Huffman[2*min(i, 1)+1] = p.huffman[dc], p.huffman[2+ac]
+		}
 		c.Quantization, c.Wide = table+1, p.data[table]>>4 == 1
 	}
-	return true
+	return count == 1 || body[4] == body[6]
 }
 
 // isYCbCr follows libjpeg's guess at the colours of three components.

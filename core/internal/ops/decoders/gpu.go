@@ -86,10 +86,10 @@ func (e *encodedImages) decodeWithKernels(indices []int) (*op.Batch, error) {
 // describe fills in what the header of a plain file says, for a copy of the file at addr.
 func describe(file *cudaops.JPEG, header *jpeg.Header, addr uintptr, size int) {
 	*file = cudaops.JPEG{Width: header.Width, Height: header.Height, Components: header.Components,
-		RestartInterval: header.RestartInterval, Scan: addr + uintptr(header.Scan), ScanBytes: size - header.Scan}
+		FirstLongCode: header.FirstLongCode, RestartInterval: header.RestartInterval,
+		Scan: addr + uintptr(header.Scan), ScanBytes: size - header.Scan}
 	for i, c := range header.Component[:header.Components] {
-		file.Component[i] = cudaops.JPEGComponent{H: c.H, V: c.V, DC: c.DC, AC: c.AC,
-			Quantization: addr + uintptr(c.Quantization), Wide: c.Wide}
+		file.Component[i] = cudaops.JPEGComponent{H: c.H, V: c.V, Quantization: addr + uintptr(c.Quantization), Wide: c.Wide}
 	}
 	for i, offset := range header.Huffman {
 		if offset != 0 {
