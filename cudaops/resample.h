@@ -38,6 +38,7 @@ typedef struct {
   int32_t support;     // taps of the filter, before those outside the source join the edge's
   float curve_step;    // points of the curve for one source pixel
   float origin, step;  // of the source position
+  int32_t base;        // the source pixel from which positions count
   int32_t extent;      // of the whole source
   int32_t held;        // the index of the first source pixel in memory
   int32_t start, size, reversed;  // the window of the result

@@ -63,5 +63,11 @@ GODALI_HD void resample_axis_tile(const godali_resample_axis& s, uint32_t tile, 
 }  // namespace
 }  // namespace godali
 
+#ifdef __CUDACC__
+#define BOUNDS \
+  godali::kRunThreads, 2  // left to aim for three blocks a multiprocessor, ptxas spills
+#else
+#define BOUNDS godali::kRunThreads
+#endif
 GODALI_KERNEL(resample_axis, godali::resample_axis_tile, godali_resample_axis, godali::NoShared,
-              godali::kRunThreads)
+              BOUNDS)

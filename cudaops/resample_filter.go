@@ -57,6 +57,10 @@ const MaxAxisExtent = 1 << 30
 // maxSupport is DALI's limit to the taps of a filter. It bounds the work for an absurd region too.
 const maxSupport = 8192
 
+// maxRunning is the longest axis whose positions are a running sum. Beyond it the sum drifts by whole
+// pixels, and a small window of a huge result would take as long as all of it.
+const maxRunning = 1 << 16
+
 // Axis is how one dimension is resampled. All its arithmetic is in single precision, without fused
 // operations, so that it agrees with the kernel's and DALI's.
 type Axis struct {
@@ -66,10 +70,14 @@ type Axis struct {
 	// Held is the part of the source that is in memory. It must cover Reads.
 	Held Span
 
-	filter                  Filter
-	running                 bool
-	extent, size, support   int
-	origin, step, curveStep float32
+	filter                Filter
+	running               bool
+	extent, size, support int
+	// reach is how far the filter starts before its centre.
+	start, end, reach, curveStep float32
+	// Index i of the result has its first tap near the source position base + origin + i*step.
+	base         int
+	origin, step float32
 }
 
 // NewAxis maps the interval from start to end of a source of the given extent onto size pixels.
@@ -78,8 +86,8 @@ type Axis struct {
 func NewAxis(extent, size int, start, end float32, filter Filter, antialias, innermost bool) Axis {
 	axis := Axis{
 		Window: Span{0, size}, Held: Span{0, extent},
-		filter: filter, running: filter == Nearest && !innermost,
-		extent: extent, size: size, support: 1, origin: start,
+		filter: filter, running: filter == Nearest && !innermost && size <= maxRunning,
+		extent: extent, size: size, support: 1, start: start, end: end, origin: start,
 	}
 	if size == 0 {
 		return axis
@@ -98,8 +106,17 @@ func NewAxis(extent, size int, start, end float32, filter Filter, antialias, inn
 	}
 	axis.curveStep = intervals / min(width, maxSupport)
 	axis.support = int(math.Ceil(float64(intervals / axis.curveStep)))
-	axis.origin += float32(0.5*axis.step) - 0.5 - intervals/2/axis.curveStep
+	axis.reach = intervals / 2 / axis.curveStep
+	axis.origin += axis.lead()
 	return axis
+}
+
+// lead is the origin's distance from the start of the region.
+func (a *Axis) lead() float32 {
+	if a.filter == Nearest {
+		return 0
+	}
+	return float32(0.5*a.step) - 0.5 - a.reach
 }
 
 // taps is the number of source pixels that make one of the result.
@@ -120,7 +137,7 @@ func (a *Axis) firstTap(index int) int {
 	default:
 		whole = math.Ceil(float64(float32(float32(index)*a.step) + a.origin))
 	}
-	return min(max(int(whole), 0), a.extent-a.taps())
+	return min(max(a.base+int(whole), 0), a.extent-a.taps())
 }
 
 // Reads returns the part of the source that the window depends on.
@@ -145,7 +162,7 @@ func (a *Axis) describe(table, points uintptr, held int) C.godali_resample_taps 
 		taps:  C.godali_taps{address: C.uint64_t(table), count: C.int32_t(a.taps()), pitch: C.int32_t(a.tablePitch())},
 		curve: C.uint64_t(points) + C.uint64_t(4*curves[a.filter].offset), points: C.int32_t(curves[a.filter].points),
 		support: C.int32_t(a.support), curve_step: C.float(a.curveStep),
-		origin: C.float(a.origin), step: C.float(a.step),
+		base: C.int32_t(a.base), origin: C.float(a.origin), step: C.float(a.step),
 		extent: C.int32_t(a.extent), held: C.int32_t(held),
 		start: C.int32_t(a.Window.Start), size: C.int32_t(a.Window.Count), reversed: flag(a.Reversed),
 	}

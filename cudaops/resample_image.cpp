@@ -15,10 +15,20 @@ struct alignas(16) Four {
   T of[4];
 };
 
+// Reads memory that the kernel does not write. nvcc is then free to issue such loads together.
+template <class T>
+GODALI_HD T load(const T* from) {
+#ifdef __CUDACC__
+  return __ldg(from);
+#else
+  return *from;
+#endif
+}
+
 template <class T>
 GODALI_HD Four<T> load_four(const T* from) {
 #ifdef __CUDACC__
-  return *reinterpret_cast<const Four<T>*>(from);
+  return bits_as<Four<T>>(load(reinterpret_cast<const uint4*>(from)));
 #else
   return {{from[0], from[1], from[2], from[3]}};
 #endif
@@ -52,7 +62,7 @@ GODALI_HD float byte_of(uint32_t word, int byte) {
 
 // Rows start at any byte, so each is read as aligned words. Every word read holds a byte of the
 // frame.
-GODALI_HD void down_rows(const godali_resample_image& s, const ImageTile& tile, int thread,
+GODALI_HD void down_rows(const godali_resample_image& s, const ImageTile& tile, uint32_t thread,
                          float* shared) {
   const int row = thread / kThreadsPerRow * kRowsPerThread;
   if (row >= tile.height) return;
@@ -60,7 +70,9 @@ GODALI_HD void down_rows(const godali_resample_image& s, const ImageTile& tile, 
   const uint32_t* words = at<const uint32_t>(tile.source - skew);
   const uint32_t last_word = (skew + s.frame_bytes - 1) / 4;
   const uint32_t left = skew + tile.source_left * s.channels;
-  const Four<int32_t> first = load_four(tile.rows.first + tile.top + row);
+  Four<int32_t> starts = load_four(tile.rows.first + tile.top + row);
+  GODALI_UNROLL
+  for (int32_t& start : starts.of) start *= row_bytes;
 
   for (int element = thread % kThreadsPerRow * 4; element < tile.source_elements;
        element += kThreadsPerRow * 4) {
@@ -70,10 +82,16 @@ GODALI_HD void down_rows(const godali_resample_image& s, const ImageTile& tile, 
     GODALI_ROLLED
     for (int k = 0; k < tile.rows.count; k++, tap_offset += row_bytes, weights += tile.rows.pitch) {
       const Four<float> weight = load_four(weights);
+      uint32_t low[kRowsPerThread], high[kRowsPerThread];
       GODALI_UNROLL
       for (int r = 0; r < kRowsPerThread; r++) {
-        const uint32_t offset = first.of[r] * row_bytes + tap_offset, word = offset / 4;
-        const uint32_t bytes = join_words(words[word], words[lesser(word + 1, last_word)], offset);
+        const uint32_t word = (starts.of[r] + tap_offset) / 4;
+        low[r] = load(words + word);
+        high[r] = load(words + lesser(word + 1, last_word));
+      }
+      GODALI_UNROLL
+      for (int r = 0; r < kRowsPerThread; r++) {
+        const uint32_t bytes = join_words(low[r], high[r], starts.of[r] + tap_offset);
         GODALI_UNROLL
         for (int b = 0; b < 4; b++) {
           sums[r].of[b] = fmaf(weight.of[r], byte_of(bytes, b), sums[r].of[b]);
@@ -97,10 +115,10 @@ GODALI_HD void along_columns(const godali_resample_image& s, const ImageTile& ti
 
   const int channels = s.channels;
   const float* weights = tile.columns.weights + tile.left + column;
-  shared += (tile.columns.first[tile.left + column] - tile.source_left) * channels + channel;
+  shared += (load(tile.columns.first + tile.left + column) - tile.source_left) * channels + channel;
   GODALI_ROLLED
   for (int k = 0; k < tile.columns.count; k++, shared += channels, weights += tile.columns.pitch) {
-    const float weight = *weights;
+    const float weight = load(weights);
     GODALI_UNROLL
     for (int r = 0; r < kBandRows; r++) {
       values[r] = fmaf(weight, shared[r * kStripElements], values[r]);
@@ -125,17 +143,22 @@ GODALI_HD void write_item(const godali_resample_image& s, const ImageTile& tile,
   along_columns(s, tile, column, channel, shared, values);
   with_target(s, tile, [&](auto* target) {
     target += s.planar ? channel * tile.plane_stride + column : item;
-    GODALI_UNROLL
-    for (int r = 0; r < kBandRows; r++) {
-      if (r < tile.height) store(target[r * tile.row_stride], values[r]);
-    }
+    const auto store_rows = [&](int rows) {
+      GODALI_UNROLL
+      for (int r = 0; r < kBandRows; r++) {
+        if (r < rows) store(target[r * tile.row_stride], values[r]);
+      }
+    };
+    tile.height == kBandRows ? store_rows(kBandRows) : store_rows(tile.height);
   });
 }
 
 GODALI_HD void resample_image_tile(const godali_resample_image& s, uint32_t index,
                                    ImageShared& shared) {
-  const ImageTile tile(s, index);
-  each_thread<kThreads>([&](int thread) { down_rows(s, tile, thread, shared.elements); });
+  each_index<kThreads>(1, [&](int) { shared.tile = ImageTile(s, index); });
+  each_thread<kThreads>(
+      [&](int thread) { down_rows(s, ImageTile(shared.tile), thread, shared.elements); });
+  const ImageTile tile = shared.tile;
   each_index<kThreads>(s.strip_width * s.target_channels,
                        [&](int item) { write_item(s, tile, item, shared.elements); });
 }
@@ -144,8 +167,10 @@ GODALI_HD void resample_image_tile(const godali_resample_image& s, uint32_t inde
 }  // namespace godali
 
 #ifdef __CUDACC__
+// Told that four blocks share a multiprocessor, ptxas spends its registers on loading ahead.
+#define BOUNDS godali::kThreads, 4
 GODALI_KERNEL(resample_image, godali::resample_image_tile, godali_resample_image,
-              godali::ImageShared, godali::kThreads)
+              godali::ImageShared, BOUNDS)
 #else
 #include "resample_image_avx2.h"
 

@@ -9,12 +9,8 @@ namespace godali {
 constexpr int kBandRows = GODALI_BAND_ROWS;
 constexpr int kStripElements = GODALI_STRIP_ELEMENTS;
 
-// The tile after the vertical pass.
-struct ImageShared {
-  alignas(16) float elements[kBandRows * kStripElements];
-};
-
 struct ImageTile {
+  ImageTile() = default;
   GODALI_HD ImageTile(const godali_resample_image& s, uint32_t tile)
       : rows(s.rows), columns(s.columns) {
     const uint32_t bands_before = s.strips > 1 ? tile / s.strips : tile;
@@ -42,6 +38,12 @@ struct ImageTile {
   uint64_t source;                   // the frame's address
   int64_t target, plane_stride;      // in elements
   int row_stride;
+};
+
+struct ImageShared {
+  alignas(16) float elements[kBandRows * kStripElements];  // after the vertical pass
+  // Kept here, so that one pass does not hold the other's part of it in registers.
+  ImageTile tile;
 };
 
 // Calls work with a pointer to the tile's first element of the result.

@@ -62,6 +62,22 @@ GODALI_AVX2 void store_lanes(uint8_t* to, __m256 values) {
   _mm_storel_epi64(reinterpret_cast<__m128i*>(to), _mm_packus_epi16(words, words));
 }
 
+// A tile reads and writes more short rows at once than the processor's own prefetcher follows.
+GODALI_AVX2 void prefetch_source(const godali_resample_image& s, const ImageTile& tile) {
+  constexpr int kCacheLine = 64;
+  const uint8_t* left = at<const uint8_t>(tile.source) + tile.source_left * s.channels;
+  int fetched_from = 0, fetched_to = 0;
+  for (int r = 0; r < tile.height; r++) {
+    const int from = tile.rows.first[tile.top + r], to = from + tile.rows.count;
+    for (int row = from < fetched_from ? from : greater(from, fetched_to); row < to; row++) {
+      for (int offset = 0; offset < tile.source_elements; offset += kCacheLine) {
+        __builtin_prefetch(left + int64_t(row) * s.row_bytes + offset);
+      }
+    }
+    fetched_from = from, fetched_to = to;
+  }
+}
+
 GODALI_AVX2 void down_rows(const godali_resample_image& s, const ImageTile& tile, float* band) {
   const uint8_t* rows[kBandRows];
   for (int r = 0; r < kBandRows; r++) {
@@ -124,7 +140,7 @@ GODALI_AVX2 void along_columns(const godali_resample_image& s, const ImageTile& 
   }
 }
 
-// Stores kLanes adjacent elements of each row.
+// Stores kLanes adjacent elements of each row, and prefetches those of the next band.
 template <class T>
 GODALI_AVX2 void store_block(const ImageTile& tile, __m256 (&values)[kLanes], T* target) {
   const int64_t height = tile.height, stride = tile.row_stride;
@@ -132,6 +148,7 @@ GODALI_AVX2 void store_block(const ImageTile& tile, __m256 (&values)[kLanes], T*
   GODALI_UNROLL
   for (int r = 0; r < kBandRows; r++) {
     if (r < height) store_lanes(target + r * stride, values[r]);
+    __builtin_prefetch(target + (r + kBandRows) * stride);
   }
 }
 
@@ -172,6 +189,7 @@ GODALI_AVX2 void write_interleaved(const godali_resample_image& s, const ImageTi
 GODALI_AVX2 bool resample_image(const godali_resample_image& s, const ImageTile& tile,
                                 float* band) {
   if (tile.source_elements < kLanes || tile.width < kLanes) return false;
+  prefetch_source(s, tile);
   down_rows(s, tile, band);
   with_target(s, tile, [&](auto* target) {
     s.planar ? write_planar(s, tile, band, target) : write_interleaved(s, tile, band, target);

@@ -11,11 +11,13 @@ GODALI_HD int result_index(const godali_resample_taps& s, int entry) {
 }
 
 // The limits keep the conversion defined, and lie far outside any source.
-GODALI_HD int to_index(float whole) { return int(clamp(whole, -0x1.8p30f, 0x1.8p30f)); }
+GODALI_HD int to_index(const godali_resample_taps& s, float whole) {
+  return int(lesser(s.base + int64_t(clamp(whole, -0x1.8p30f, 0x1.8p30f)), int64_t{INT32_MAX}));
+}
 
 GODALI_HD void pick(const godali_resample_taps& s, int entry, float position) {
   const Taps taps(s.taps);
-  taps.first[entry] = clamp(to_index(floorf(position)), 0, s.extent - 1) - s.held;
+  taps.first[entry] = clamp(to_index(s, floorf(position)), 0, s.extent - 1) - s.held;
   taps.weights[entry] = 1;
 }
 
@@ -44,7 +46,7 @@ GODALI_HD void filter(const godali_resample_taps& s, int entry) {
     return total;
   };
   const float total = sum(0, s.support);
-  const int start = to_index(whole), first = clamp(start, 0, s.extent - taps.count);
+  const int start = to_index(s, whole), first = clamp(start, 0, s.extent - taps.count);
   taps.first[entry] = first - s.held;
   // The edge pixels stand for all beyond them, so the passes need no bounds checks.
   for (int k = 0; k < taps.count; k++) {

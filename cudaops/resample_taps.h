@@ -7,6 +7,7 @@
 namespace godali {
 
 struct Taps {
+  Taps() = default;
   GODALI_HD explicit Taps(const godali_taps& taps)
       : first(at<int32_t>(taps.address)),
         weights(at<float>(taps.address) + taps.pitch),

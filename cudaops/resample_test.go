@@ -43,6 +43,7 @@ func randomResizeCase(random *rand.Rand, source tensor.DType) resizeCase {
 	extentUpTo := func(most float64) int { return int(math.Pow(most, math.Sqrt(random.Float64()))) }
 	c.sample.Axes[Height] = randomAxis(random, extentUpTo(60), extentUpTo(60), false)
 	c.sample.Axes[Width] = randomAxis(random, extentUpTo(2000), extentUpTo(700), true)
+	c.sample.BreakTiesAsDALI(c.format)
 	c.pixels = randomElements(random, source, c.sample.Axes[Height].extent*c.sample.Axes[Width].extent*c.sample.Channels)
 	return c
 }

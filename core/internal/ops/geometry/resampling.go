@@ -72,6 +72,7 @@ func planResampling(ctx *op.Context, layout string, mappingsOf mapper) (*resampl
 			sample.Axes[axis] = filters.axis(i, axis, extent, mappings[d])
 			r.shapes.At(i)[first+d] = mappings[d].size
 		}
+		sample.BreakTiesAsDALI(r.format)
 		return nil
 	})
 }

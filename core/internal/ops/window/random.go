@@ -12,7 +12,7 @@ import (
 var RandomCropArgs = []op.Arg{
 	{Name: "random_area", Type: op.Floats, Default: []float64{0.08, 1},
 		Doc: "The range of the window's area, as a fraction of the image's. It is drawn uniformly."},
-	{Name: "random_aspect_ratio", Type: op.Floats, Default: []float64{0.75, 1.333333},
+	{Name: "random_aspect_ratio", Type: op.Floats, Default: []float64{3.0 / 4, 4.0 / 3},
 		Doc: "The range of the window's width over its height. Its logarithm is drawn uniformly."},
 	{Name: "num_attempts", Type: op.Int, Default: 10,
 		Doc: "How many windows are drawn in search of one that fits. After that the largest allowed one is taken."},
