@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
 import weakref
 from collections.abc import Sequence
 
 from godali import _library as abi
+from godali._errors import GodaliError
 from godali._external_source import Feed
 from godali._graph import outputs_array
 from godali._memory import Batch
@@ -26,6 +28,7 @@ class Executor:
         options.preserved_count = len(sinks)
         self._library = abi.library()
         self._handles_type = abi.Handle * len(outputs)
+        self._interrupted: list[Batch] = []
         handle = abi.Handle()
         abi.check(self._library.godali_pipeline_create(options, handle))
         self._handle = handle.value
@@ -36,19 +39,18 @@ class Executor:
         while abi.timed_out(describe(self._handle, abi.WAIT_MS, self.info)):
             pass
 
-    def feed(self, feed: Feed) -> None:
-        node = feed.node.handle
-        abi.check(self._library.godali_pipeline_feed(self._handle, node, feed.data, feed.stream))
+    def feed(self, feeds: Sequence[Feed]) -> list[GodaliError]:
+        """Returns the errors of the feeds that were refused."""
+        calls = [(self._handle, feed.node.handle, feed.data, feed.stream) for feed in feeds]
+        # No Python code runs between the calls, so Ctrl-C cannot part them.
+        errors = list(itertools.starmap(self._library.godali_pipeline_feed, calls))
+        return [abi.exception(error) for error in errors if error]
 
     def prefetch(self) -> None:
         abi.check(self._library.godali_pipeline_prefetch(self._handle))
 
     def run(self, stream: int | None) -> tuple[TensorListCPU | TensorListGPU, ...]:
-        library, handles = self._library, self._handles_type()
-        run = library.godali_pipeline_run
-        while abi.timed_out(run(self._handle, abi.WAIT_MS, handles, len(handles))):
-            pass
-        batches = [Batch(library, handle) for handle in handles]
+        batches, self._interrupted = self._interrupted or self._await_batches(), []
         if stream is not None:
             for batch in batches:
                 batch.use_on(stream)
@@ -56,6 +58,17 @@ class Executor:
             (TensorListCPU if batch.data.device_id == abi.HOST else TensorListGPU)._of_batch(batch)
             for batch in batches
         )
+
+    def _await_batches(self) -> list[Batch]:
+        library, handles = self._library, self._handles_type()
+        run = library.godali_pipeline_run
+        try:
+            while abi.timed_out(run(self._handle, abi.WAIT_MS, handles, len(handles))):
+                pass
+        finally:
+            # Ctrl-C strikes as a call returns, so it may have given the batches. They are kept.
+            self._interrupted = [Batch(library, handle) for handle in handles if handle]
+        return self._interrupted
 
     def report(self, kind: int) -> str:
         text = ctypes.c_char_p()
@@ -65,6 +78,7 @@ class Executor:
         return report
 
     def close(self) -> None:
+        self._interrupted = []
         while abi.timed_out(self._library.godali_pipeline_close(self._handle, abi.WAIT_MS)):
             pass
 

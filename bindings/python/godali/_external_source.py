@@ -170,6 +170,8 @@ class Supplier:
         # A copy has an iterator of its own.
         source = copy.copy(callback.source)
         self._source: Source | Workers = source
+        # Whether a second request for a batch gives the same one.
+        self.repeatable = source.takes_position
         if callback.parallel_depth is not None and options.count > 0:
             self._source = Workers(source, options, callback.parallel_depth)
 

@@ -165,14 +165,18 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
+def exception(error: int) -> GodaliError:
+    """Frees a function's error, and returns it as an exception."""
+    loaded = library()
+    code, message = loaded.godali_error_code(error), loaded.godali_error_message(error)
+    loaded.godali_error_free(error)
+    kind = ArgumentError if code == _INVALID_ARGUMENT else GodaliError
+    return kind(message.decode(errors="backslashreplace"))
+
+
 def check(error: int | None) -> None:
-    """Raises a function's error, if it has returned one."""
     if error:
-        loaded = library()
-        code, message = loaded.godali_error_code(error), loaded.godali_error_message(error)
-        loaded.godali_error_free(error)
-        kind = ArgumentError if code == _INVALID_ARGUMENT else GodaliError
-        raise kind(message.decode(errors="backslashreplace"))
+        raise exception(error)
 
 
 def timed_out(error: int | None) -> bool:

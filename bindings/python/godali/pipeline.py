@@ -262,7 +262,9 @@ class Pipeline:
         node, inlet = self._inlet(data_node)
         if inlet.callback:
             raise bad_argument("feed_input", "data_node", 'names a node that has a "source"')
-        executor.feed(prepare_feed(node, inlet, data, layout, cuda_stream, self.device_id))
+        feed = prepare_feed(node, inlet, data, layout, cuda_stream, self.device_id)
+        if errors := executor.feed([feed]):
+            raise errors[0]
 
     def input_feed_count(self, input_name: str) -> int:
         """Returns how many batches to feed before the first run, so that it can work ahead."""
@@ -433,30 +435,42 @@ class Pipeline:
 
     def _supply(self) -> None:
         """Gives each external source its data for one more batch."""
-        feeds: list[Feed] = []
-        position = (self._source_epoch, self._source_iteration, self._settings.batch_size)
-        # Every source is called, so that all of them see the end of the epoch and start again.
-        for supplier in self._suppliers or ():
+        feeds = self._call_sources() if self._suppliers else []
+        if not self._source_ended:
             try:
-                feeds += supplier.feeds(*position, self.device_id)
+                self.iter_setup()
             except StopIteration:
                 self._source_ended = True
         if self._source_ended:
             return
-        try:
-            self.iter_setup()
-        except StopIteration:
-            self._source_ended = True
-            return
-        for fed, feed in enumerate(feeds):
+        # Counting comes first, as Ctrl-C strikes once the feeding is done.
+        self._source_iteration, self._scheduled = self._source_iteration + 1, self._scheduled + 1
+        if feeds and (errors := self._built().feed(feeds)):
+            self._source_iteration -= 1
+            self._scheduled -= 1
+            if len(errors) < len(feeds):
+                self._fall_out_of_step(errors[0])
+            raise errors[0]
+
+    def _call_sources(self) -> list[Feed]:
+        feeds: list[Feed] = []
+        suppliers = self._suppliers or []
+        position = (self._source_epoch, self._source_iteration, self._settings.batch_size)
+        # Every source is called, so that all of them see the end of the epoch and start again.
+        for supplier in suppliers:
             try:
-                self._built().feed(feed)
+                feeds += supplier.feeds(*position, self.device_id)
+            except StopIteration:
+                self._source_ended = True
             except BaseException as cause:
-                if fed:
-                    self._unusable = f"the external sources are out of step since {cause!r}"
+                if len(suppliers) > 1 and not all(one.repeatable for one in suppliers):
+                    self._fall_out_of_step(cause)
                 raise
-        self._source_iteration += 1
-        self._scheduled += 1
+        return feeds
+
+    def _fall_out_of_step(self, cause: BaseException) -> None:
+        """Refuses to go on, rather than pair one source's batch with another's next one."""
+        self._unusable = f"the external sources are out of step since {cause!r}"
 
     def _check(self, outputs: _Outputs) -> None:
         for i, what, expected in self._expected:
