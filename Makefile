@@ -24,6 +24,8 @@ stamp = $(GODALI_CACHE)/$(1)/fetched-$(firstword $(shell cksum scripts/environme
 TOOLCHAIN := $(call stamp,toolchain)
 DEV := $(call stamp,dev)
 DEMO := $(call stamp,demo)
+# Programs that tests start, which cannot share the development Python.
+FOR_TESTS := $(foreach list,$(wildcard scripts/environments/test-*.txt),$(call stamp,$(basename $(notdir $(list)))))
 LINTER := $(GODALI_CACHE)/go/staticcheck-$(STATICCHECK)
 RATTLER_PIN := $(shell grep -o 'py-rattler==[0-9.]*' pyproject.toml)
 # Emptied when pip drives the build, as pip has installed py-rattler already.
@@ -34,12 +36,12 @@ define fetch
 	$(if $(RATTLER),PYTHONPATH=$(RATTLER)) $(PYTHON) scripts/fetch.py scripts/environments/$(notdir $(@D)).txt $(@D)
 endef
 
-tools: $(TOOLCHAIN) $(DEV) $(LINTER)
+tools: $(TOOLCHAIN) $(DEV) $(FOR_TESTS) $(LINTER)
 
 $(GODALI_CACHE)/py-rattler-%:
 	$(PYTHON) -m pip install --quiet --target $@ $(RATTLER_PIN)
 
-$(DEV) $(DEMO): | $(RATTLER)
+$(DEV) $(DEMO) $(FOR_TESTS): | $(RATTLER)
 	$(fetch)
 	touch $@
 
@@ -69,9 +71,11 @@ build/nvcc-flags: FORCE
 	@mkdir -p build
 	@echo '$(NVCCFLAGS)' | cmp -s - $@ || echo '$(NVCCFLAGS)' > $@
 
-cudaops/driver/fatbin/%.fatbin: cudaops/%.cpp $(wildcard cudaops/*.h) build/nvcc-flags $(TOOLCHAIN)
+cudaops/driver/fatbin/%.fatbin: cudaops/%.cpp build/nvcc-flags $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(ENV) nvcc -ccbin x86_64-conda-linux-gnu-g++ $(NVCCFLAGS) -fatbin $< -o $@
+	$(ENV) nvcc -ccbin x86_64-conda-linux-gnu-g++ $(NVCCFLAGS) -MMD -MP -MF build/$*.d -fatbin $< -o $@
+
+-include $(wildcard build/*.d)
 
 # Go knows best what is out of date.
 $(LIBRARY): $(TOOLCHAIN) $(if $(filter cuda,$(TAGS)),$(FATBINS)) FORCE
@@ -120,6 +124,8 @@ test: lint
 	$(ENV) go test -race ./...
 	$(ENV) go test -race -tags cuda ./cudaops/driver/...
 	$(ENV) pytest
+	$(MAKE) lib TAGS=emulate
+	GODALI_LIBRARY=$$PWD/build/libgodali-emulate.so $(ENV) pytest -k gpu
 
 test-gpu: develop
 	$(ENV) go test -tags cuda ./cudaops/driver/...
