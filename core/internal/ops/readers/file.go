@@ -85,7 +85,7 @@ func (f file) Start(env op.Env) (_ op.Operator, err error) {
 	if f.list, err = f.find(); err != nil {
 		return nil, err
 	}
-	f.sampler, err = newSampler(f.list.Len(), f.args, env)
+	f.sampler, err = newSampler(f.list.Len(), f.list.Name, f.args, env)
 	return &f, err
 }
 

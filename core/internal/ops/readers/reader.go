@@ -42,13 +42,18 @@ func samplingOptions(args op.Args) sampling.Options {
 }
 
 // sampler makes the reader that embeds it an op.Reader.
-type sampler struct{ order *sampling.Order }
+type sampler struct {
+	order *sampling.Order
+	name  func(index int) string
+}
 
-func newSampler(size int, args op.Args, env op.Env) (sampler, error) {
+// newSampler takes the name of each sample, as Batch.Source gives it. Names identify the dataset in
+// checkpoints, and the samples that cannot be read in the pipeline's list of errors.
+func newSampler(size int, name func(index int) string, args op.Args, env op.Env) (sampler, error) {
 	options := samplingOptions(args)
 	options.BatchSize, options.Seed = env.BatchSize, uint64(env.Key)
 	order, err := sampling.New(size, options)
-	return sampler{order}, err
+	return sampler{order, name}, err
 }
 
 func (s sampler) Info() op.ReaderInfo {
