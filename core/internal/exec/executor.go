@@ -231,6 +231,11 @@ func (e *Executor) freeAll() {
 	for _, inlet := range e.inlets {
 		inlet.close()
 	}
+	for _, step := range e.plan.Steps {
+		if closer, ok := step.Operator.(interface{ Close() }); ok {
+			closer.Close()
+		}
+	}
 	e.lanes.close()
 	e.pool.Close()
 }

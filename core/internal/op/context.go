@@ -1,6 +1,7 @@
 package op
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -27,6 +28,9 @@ type Runtime interface {
 	Block(on tensor.Device, size int) (*memory.Block, error)
 	// Parallel calls work on the pipeline's threads for ranges of at most grain that cover [0, count).
 	Parallel(count, grain int, work func(from, to int))
+	// Overlap calls work for each i in [0, count), up to width at once, without holding a thread. It is
+	// for work that mostly waits, as for a server, and that ends with ctx once the batch is dropped.
+	Overlap(count, width int, work func(ctx context.Context, i int))
 	// Upload copies a host batch to the GPU, before the queue's later launches.
 	Upload(batch *Batch) (*Batch, error)
 	// Inspect calls check with a copy of device memory, once the work queued so far is done and
