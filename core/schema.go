@@ -16,6 +16,8 @@ type Operator struct {
 type OperatorInput struct {
 	Name, Doc string
 	Optional  bool
+	// Repeated lets the last input be given any number of times.
+	Repeated bool
 }
 
 // OperatorArg describes a named argument.
@@ -39,7 +41,7 @@ func Operators() []Operator {
 		operator := Operator{Name: schema.Name, Doc: schema.Doc, Example: schema.Example,
 			Outputs: schema.Outputs, CPUOnly: schema.CPUOnly}
 		for _, input := range schema.Inputs {
-			operator.Inputs = append(operator.Inputs, OperatorInput{input.Name, input.Doc, input.Optional})
+			operator.Inputs = append(operator.Inputs, OperatorInput{input.Name, input.Doc, input.Optional, input.Repeated})
 		}
 		for _, arg := range schema.Args {
 			operator.Args = append(operator.Args,

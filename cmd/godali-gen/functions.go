@@ -54,8 +54,13 @@ func definition(operator core.Operator, inputType, result string) string {
 
 func signature(operator core.Operator, inputType, result string) string {
 	var parameters []string
+	rest := "*"
 	for _, input := range operator.Inputs {
 		parameter := inputName(operator, input) + ": " + inputType
+		if input.Repeated {
+			rest += parameter
+			break
+		}
 		if input.Optional {
 			parameter += " | None = None"
 		}
@@ -64,7 +69,7 @@ func signature(operator core.Operator, inputType, result string) string {
 	if len(parameters) > 0 {
 		parameters = append(parameters, "/")
 	}
-	parameters = append(parameters, "*")
+	parameters = append(parameters, rest)
 	for _, arg := range slices.Concat(operator.Args, commonArgs) {
 		parameter := arg.Name + ": " + annotations[arg.Type]
 		if arg.PerSample {

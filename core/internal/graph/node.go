@@ -95,7 +95,7 @@ func (n *Node) chooseDevice(asked string) (tensor.Device, error) {
 	inputOnGPU, needsGPU := false, false
 	for i, input := range n.inputs {
 		inputOnGPU = inputOnGPU || input.Device == tensor.GPU
-		needsGPU = needsGPU || input.Device == tensor.GPU && n.Schema.Inputs[i].Place == op.WithOperator
+		needsGPU = needsGPU || input.Device == tensor.GPU && n.Args.Place(i) == op.WithOperator
 	}
 	switch {
 	case asked != "" && asked != "cpu" && asked != "gpu" && asked != "mixed":

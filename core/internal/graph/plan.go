@@ -66,7 +66,7 @@ func (g *Graph) Compile(options Options) (*Plan, error) {
 			step.Device = node.Device
 		}
 		for i, edge := range node.inputs {
-			input, place := use(edge, step.Device), node.Schema.Inputs[i].Place
+			input, place := use(edge, step.Device), node.Args.Place(i)
 			if input.ShapeOnly = place == op.ShapeOnly; place != op.WithOperator {
 				input.Device = tensor.CPU
 			}

@@ -50,9 +50,18 @@ func NewArgs(schema *Schema, inputs int, constants map[string]any, perSample []s
 	return args, nil
 }
 
+const maxInputs = 1024
+
+// Place says where the operator wants its i-th input.
+func (a Args) Place(i int) Place { return a.schema.Inputs[min(i, len(a.schema.Inputs)-1)].Place }
+
 func checkInputCount(schema *Schema, count int) error {
-	if count > len(schema.Inputs) {
-		return fmt.Errorf("takes at most %d inputs, not %d", len(schema.Inputs), count)
+	most := len(schema.Inputs)
+	if most > 0 && schema.Inputs[most-1].Repeated {
+		most = maxInputs
+	}
+	if count > most {
+		return fmt.Errorf("takes at most %d inputs, not %d", most, count)
 	}
 	if count < len(schema.Inputs) && !schema.Inputs[count].Optional {
 		return fmt.Errorf("input %q is required", schema.Inputs[count].Name)

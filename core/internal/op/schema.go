@@ -29,7 +29,9 @@ type Schema struct {
 type Input struct {
 	Name, Doc string
 	Optional  bool
-	Place     Place
+	// Repeated lets the last input be given any number of times.
+	Repeated bool
+	Place    Place
 }
 
 // Place says where an operator wants an input.
