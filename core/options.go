@@ -48,5 +48,16 @@ func (o *Options) check() error {
 // threads relies on GOMAXPROCS, which follows the affinity mask and the container's CPU quota.
 func (o *Options) threads() int { return cmp.Or(o.Threads, runtime.GOMAXPROCS(0)) }
 
-// inFlight gives each further level of depth one batch for the host and one for the GPU.
-func (o *Options) inFlight() int { return 2*cmp.Or(o.PrefetchDepth, 2) - 1 }
+// inFlight returns the most batches under way, and how many of them may always compute on a GPU.
+// Small batches need company to fill the threads or the GPU.
+func (o *Options) inFlight(hasGPU bool) (batches, onGPU int) {
+	const smallBatches = 15
+	depth := cmp.Or(o.PrefetchDepth, 2)
+	switch {
+	case depth == 1:
+		return 1, 0
+	case hasGPU:
+		return max(2*depth, smallBatches), depth + 1
+	}
+	return max(depth+1, min(2*o.threads()/o.BatchSize, smallBatches)), 0
+}

@@ -75,8 +75,9 @@ func newPipeline(options Options, outputs []Output, open gpuOpener) (*Pipeline, 
 	if err != nil {
 		return nil, err
 	}
+	inFlight, onGPU := options.inFlight(gpu != nil)
 	p.executor = exec.New(p.plan, exec.Config{GPU: gpu, BatchSize: options.BatchSize,
-		Threads: options.threads(), InFlight: options.inFlight(), MemoryLimit: options.MemoryLimit})
+		Threads: options.threads(), InFlight: inFlight, OnGPU: onGPU, MemoryLimit: options.MemoryLimit})
 	return p, nil
 }
 

@@ -56,6 +56,10 @@ func (q *guardedQueue) holding(data []byte) uintptr {
 
 func (*guardedQueue) OnGPU() bool { return false }
 
+func (q *guardedQueue) Borrow(size int, use func(uintptr) error) error {
+	return use(q.buffer(size, 32))
+}
+
 func (q *guardedQueue) Scratch(size int) (uintptr, error) { return q.buffer(size, 32), nil }
 
 func (q *guardedQueue) Stage(size int) (unsafe.Pointer, uintptr, error) {

@@ -98,14 +98,15 @@ func DecodeJPEG(queue device.Queue, count int, describe func(i int, file *JPEG))
 		images[i].findings = C.uint64_t(findings + uintptr(i)*C.sizeof_jpeg_findings)
 		scratchBytes = placeJPEGScratch(&images[i], scratchBytes)
 	}
-	scratch, err := queue.Scratch(int(scratchBytes))
-	if err != nil {
-		return 0, err
-	}
-	for i := range images {
-		scratch = placeJPEGScratch(&images[i], scratch)
-	}
+	return findings, queue.Borrow(int(scratchBytes), func(scratch uintptr) error {
+		for i := range images {
+			scratch = placeJPEGScratch(&images[i], scratch)
+		}
+		return launchJPEG(queue, images, addr)
+	})
+}
 
+func launchJPEG(queue device.Queue, images []C.jpeg_image, addr uintptr) error {
 	for _, pass := range []struct {
 		kernels []*device.Kernel
 		tiles   func(image *C.jpeg_image) int
@@ -119,11 +120,11 @@ func DecodeJPEG(queue device.Queue, count int, describe func(i int, file *JPEG))
 		{[]*device.Kernel{jpegIDCT}, jpegIDCTTiles},
 		{[]*device.Kernel{jpegColor}, jpegColorTiles},
 	} {
-		if err := launch(queue, addr, count, func(i int) int { return pass.tiles(&images[i]) }, pass.kernels...); err != nil {
-			return 0, err
+		if err := launch(queue, addr, len(images), func(i int) int { return pass.tiles(&images[i]) }, pass.kernels...); err != nil {
+			return err
 		}
 	}
-	return findings, nil
+	return nil
 }
 
 func planJPEG(image *C.jpeg_image, file *JPEG) {

@@ -69,27 +69,36 @@ GODALI_HD bool indexed(const jpeg_image& image) {
   return findings.complete && !findings.bad_codes;
 }
 
-constexpr int kSumThreads = 256;
+constexpr int kSumThreads = 512;
 
-// Turns a component's DC differences into running sums, which ignore restarts.
+// Turns a component's DC differences into running sums, which ignore restarts. Neighbouring threads
+// take neighbouring MCUs, so that they share their loads.
 GODALI_HD void sum_dc(const jpeg_image& image, uint32_t which, Scan<kSumThreads>& scan) {
   if (!indexed(image)) return;
   const jpeg_component& component = image.component[which];
-  const uint32_t mcus = image.needed_mcus, share = (mcus + kSumThreads - 1) / kSumThreads;
-  const uint32_t own = component.h * component.v, stride = image.mcu_blocks;
+  const uint32_t mcus = image.needed_mcus, own = component.h * component.v;
+  const uint32_t stride = image.mcu_blocks;
   BlockStart* starts = at<BlockStart>(image.starts) + component.first_slot;
-  const auto each_own = [&](int thread, auto visit) {
-    for (uint32_t mcu = thread * share; mcu < lesser((thread + 1) * share, mcus); mcu++) {
-      for (uint32_t i = 0; i < own; i++) visit(starts[mcu * stride + i].dc);
-    }
-  };
-  scan_threads(scan, [&](int thread) {
-    uint32_t sum = 0;
-    each_own(thread, [&](uint32_t& dc) { dc = sum += value_of(dc, dc >> 16); });
-    return sum;
-  });
-  each_thread<kSumThreads>(
-      [&](int thread) { each_own(thread, [&](uint32_t& dc) { dc += scan.before[thread]; }); });
+  for (uint32_t first = 0, carried = 0; first < mcus; first += kSumThreads) {
+    const auto each_own = [&](int thread, auto visit) {
+      if (first + thread >= mcus) return;
+      GODALI_UNROLL
+      for (uint32_t i = 0; i < 4; i++) {
+        if (i < own) visit(starts[(first + thread) * stride + i].dc);
+      }
+    };
+    scan_threads(scan, [&](int thread) {
+      uint32_t sum = 0;
+      each_own(thread, [&](uint32_t dc) { sum += value_of(dc, dc >> 16); });
+      return sum;
+    });
+    const uint32_t before = carried;
+    carried += scan.total;
+    each_thread<kSumThreads>([&](int thread) {
+      uint32_t sum = before + scan.before[thread];
+      each_own(thread, [&](uint32_t& dc) { dc = sum += value_of(dc, dc >> 16); });
+    });
+  }
 }
 
 }  // namespace godali::jpeg

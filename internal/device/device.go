@@ -86,6 +86,8 @@ type Queue interface {
 	OnGPU() bool
 	// Scratch returns uninitialised memory for kernels, aligned to 256 bytes.
 	Scratch(size int) (uintptr, error)
+	// Borrow is Scratch for the launches that use queues. Later work may overwrite the memory.
+	Borrow(size int, use func(addr uintptr) error) error
 	// Stage returns zeroed memory for the host to fill before its next Launch, and the address at
 	// which kernels read it. Both are aligned to 16 bytes.
 	Stage(size int) (host unsafe.Pointer, addr uintptr, err error)

@@ -25,7 +25,9 @@ type Config struct {
 	BatchSize int
 	Threads   int
 	// InFlight is the most batches that are started and not handed over.
-	InFlight    int
+	InFlight int
+	// OnGPU is how many of them may compute at once whatever memory that takes. Zero means all.
+	OnGPU       int
 	MemoryLimit int
 }
 
@@ -35,13 +37,14 @@ const widenAfter = 1024
 // Executor runs one plan. Its methods may be called from any goroutine.
 type Executor struct {
 	Config
-	plan    *graph.Plan
-	reader  op.Reader
-	inlets  []*inlet
-	pool    *memory.Pool
-	threads *threads
-	lanes   lanes
-	stats   *recorder
+	plan      *graph.Plan
+	reader    op.Reader
+	inlets    []*inlet
+	pool      *memory.Pool
+	threads   *threads
+	lanes     lanes
+	stats     *recorder
+	footprint footprint
 	// turn admits one caller of Run at a time; unlike a mutex, waiting for it can be interrupted.
 	turn    chan struct{}
 	fed     chan struct{}
@@ -86,7 +89,7 @@ func (e *Executor) Pool() *memory.Pool { return e.pool }
 func (e *Executor) Prefetch() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.horizon = e.next + int64(e.window)
+	e.horizon = e.next + int64(e.reach())
 	e.startJobs()
 }
 
@@ -145,7 +148,7 @@ func (e *Executor) firstJob() (*job, error) {
 			return nil, fmt.Errorf("%v: %w", inlet.step.Node, err)
 		}
 	}
-	e.horizon = e.next + int64(e.window)
+	e.horizon = e.next + int64(e.reach())
 	if e.startJobs(); len(e.jobs) == 0 {
 		return nil, nil
 	}
@@ -153,8 +156,10 @@ func (e *Executor) firstJob() (*job, error) {
 }
 
 func (e *Executor) startJobs() {
+	defer e.admitJobs()
 	for !e.isClosed && len(e.dropped) == 0 && e.next+int64(len(e.jobs)) < e.horizon {
 		job := &job{Executor: e, iteration: e.next + int64(len(e.jobs)), done: make(chan struct{})}
+		job.admitted = make(chan struct{})
 		for _, inlet := range e.inlets {
 			if len(inlet.queue) <= len(e.jobs) {
 				return
@@ -181,7 +186,7 @@ func (e *Executor) take(finished *job) bool {
 		return false
 	case errors.Is(finished.err, device.ErrOutOfMemory) && !e.lastTry:
 		// A batch is a pure function of its iteration, so later ones can be dropped and made again.
-		e.window, e.sinceCut, e.lastTry = max(e.window-1, 1), 0, e.window == 1
+		e.window, e.sinceCut, e.lastTry = max(e.reach()-1, 1), 0, e.reach() == 1
 		e.horizon = e.next
 		e.dropJobs()
 		return false
@@ -199,6 +204,7 @@ func (e *Executor) take(finished *job) bool {
 func (e *Executor) dropJobs() {
 	for _, job := range e.jobs {
 		job.cancelled.Store(true)
+		job.letIn()
 	}
 	e.dropped, e.jobs = append(e.dropped, e.jobs...), nil
 }

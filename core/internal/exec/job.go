@@ -23,6 +23,7 @@ type job struct {
 	cancelled atomic.Bool
 	retried   map[stepSlot]bool
 	timeline  timeline
+	admission
 
 	done    chan struct{}
 	outputs []*op.Batch

@@ -11,7 +11,6 @@ import (
 	"godali/core/internal/memory"
 	"godali/core/internal/op"
 	"godali/core/tensor"
-	"godali/internal/device"
 )
 
 // run is one pass over the plan, for any subset of a batch.
@@ -76,6 +75,7 @@ func (j *job) attempt(samples []op.Sample) (outputs []*op.Batch, err error) {
 		output.Retain()
 	}
 	j.timeline.fallbacks = r.fallbacks
+	r.noteFootprint(outputs)
 	return outputs, nil
 }
 
@@ -213,27 +213,6 @@ func (r *run) output(use graph.Use) (*op.Batch, error) {
 	return r.pack(batch, memory.Host)
 }
 
-// block returns memory that the run holds until it ends.
-func (r *run) block(kind memory.Kind, size int, waits *[]device.Command) (*memory.Block, error) {
-	block, err := r.pool.Get(kind, size)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err != nil {
-		// Running short is never one sample's fault, whatever the operator makes of it.
-		r.aborted = cmp.Or(r.aborted, err)
-		return nil, err
-	}
-	r.blocks = append(r.blocks, block)
-	if kind != memory.Device {
-		return block, awaitAndDestroy(r.GPU, block.TakeReaders())
-	}
-	for _, event := range block.TakeReaders() {
-		r.readers = append(r.readers, event)
-		*waits = append(*waits, device.Command{Action: device.Wait, Event: event})
-	}
-	return block, nil
-}
-
 func (r *run) parallel(count, grain int, work func(from, to int)) {
 	err := r.threads.parallel(r.iteration, count, max(grain, 1), func(from, to int) {
 		if !r.cancelled.Load() {
@@ -251,18 +230,3 @@ func (r *run) parallel(count, grain int, work func(from, to int)) {
 
 // abort unwinds a run from within an operator.
 type abort struct{ error }
-
-func (r *run) finish() {
-	// A run that stopped early has not waited for these on its stream.
-	_ = awaitAndDestroy(r.GPU, r.readers)
-	for _, block := range r.blocks {
-		block.Release()
-	}
-}
-
-func awaitAndDestroy(gpu device.Device, events []device.Event) (err error) {
-	for _, event := range events {
-		err = errors.Join(err, gpu.Await(event), gpu.DestroyEvent(event))
-	}
-	return err
-}

@@ -18,11 +18,14 @@ const (
 
 // segment is the GPU work that a run has queued. It goes to the stream in one piece.
 type segment struct {
-	uploads, commands, readbacks []device.Command
-	checks                       []func()
+	// uploads brings batches, and descriptors what was staged.
+	uploads, descriptors, commands, readbacks []device.Command
+	checks                                    []func()
 	// readers is the events of consumers that uploads and commands wait for.
 	readers []device.Event
-	staging staging
+	// returned is borrowed memory that later commands may use.
+	returned []*memory.Block
+	staging  staging
 }
 
 // staging is pinned memory for descriptors, with its mirror on the GPU.
@@ -52,7 +55,7 @@ func (q gpuQueue) Stage(size int) (unsafe.Pointer, uintptr, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		mirror, err := q.block(memory.Device, max(size, stagingBytes), &q.uploads)
+		mirror, err := q.block(memory.Device, max(size, stagingBytes), &q.descriptors)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -73,16 +76,38 @@ func (q gpuQueue) Launch(kernel *device.Kernel, samples, tiles uintptr, count in
 
 func (s *segment) sendStaged() {
 	if st := &s.staging; st.used > st.sent {
-		s.uploads = append(s.uploads, device.Command{Action: device.Copy,
+		s.descriptors = append(s.descriptors, device.Command{Action: device.Copy,
 			Dst: st.mirror.Addr + uintptr(st.sent), Src: st.host.Addr + uintptr(st.sent), Size: st.used - st.sent})
 		st.sent = st.used
 	}
 }
 
-// endSegment submits the queued work, waits for it without holding a thread, and runs its checks.
+// endSegment runs the queued work, and then its checks.
 func (r *run) endSegment() error {
 	r.sendStaged()
-	if len(r.uploads)+len(r.commands)+len(r.readbacks) == 0 {
+	if err := r.submit(slices.Concat(r.uploads, r.descriptors), slices.Concat(r.commands, r.readbacks)); err != nil {
+		return err
+	}
+	for _, check := range r.checks {
+		check()
+	}
+	r.uploads, r.descriptors, r.commands, r.readbacks, r.checks = nil, nil, nil, nil, nil
+	if r.retry {
+		return errRetry
+	}
+	return nil
+}
+
+// sendInputs runs the uploads alone. Descriptors may be half written.
+func (r *run) sendInputs() error {
+	uploads := r.uploads
+	r.uploads = nil
+	return r.submit(uploads, nil)
+}
+
+// submit waits for its commands without holding a thread.
+func (r *run) submit(uploads, work []device.Command) error {
+	if len(uploads)+len(work) == 0 {
 		return nil
 	}
 	defer r.timeline.enter(r.timeline.enter(submitting))
@@ -91,7 +116,7 @@ func (r *run) endSegment() error {
 		return err
 	}
 	defer r.lanes.put(lane)
-	commands, labels, err := r.timedCommands(lane)
+	commands, labels, err := r.timedCommands(lane, uploads, work)
 	if err != nil {
 		return err
 	}
@@ -101,35 +126,27 @@ func (r *run) endSegment() error {
 		return errors.Join(err, r.GPU.Synchronize())
 	}
 	r.threads.release()
+	defer r.threads.acquire(r.iteration)
 	r.timeline.enter(waitingForGPU)
-	err = r.GPU.Await(lane.events[len(labels)])
-	if err == nil {
-		err = r.timeline.addGPUSpans(r.GPU, submitted, lane.events, labels)
+	if err := r.GPU.Await(lane.events[len(labels)]); err != nil {
+		return err
 	}
-	if err == nil {
-		for _, check := range r.checks {
-			check()
-		}
-	}
-	r.threads.acquire(r.iteration)
-	r.uploads, r.commands, r.readbacks, r.checks = nil, nil, nil, nil
-	if err == nil && r.retry {
-		return errRetry
-	}
-	return err
+	return r.timeline.addGPUSpans(r.GPU, submitted, lane.events, labels)
 }
 
 // timedCommands puts the lane's events between the commands. Label i is what runs after event i.
-func (r *run) timedCommands(lane *lane) (commands []device.Command, labels []string, err error) {
+func (r *run) timedCommands(lane *lane, uploads, work []device.Command) (commands []device.Command, labels []string, err error) {
 	mark := func(label string) {
 		event, eventErr := lane.event(r.GPU, len(labels))
 		commands = append(commands, device.Command{Action: device.Record, Event: event})
 		labels, err = append(labels, label), errors.Join(err, eventErr)
 	}
 	mark(uploadLabel)
-	commands = append(commands, r.uploads...)
-	mark(computeLabel)
-	for _, command := range slices.Concat(r.commands, r.readbacks) {
+	commands = append(commands, uploads...)
+	if len(work) > 0 {
+		mark(computeLabel)
+	}
+	for _, command := range work {
 		switch {
 		case command.Action == device.Wait:
 			mark(consumerLabel)

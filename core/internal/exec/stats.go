@@ -85,7 +85,8 @@ type recorder struct {
 
 func newRecorder(plan *graph.Plan) *recorder {
 	names := map[stage]string{scheduling: "schedule", submitting: "submit",
-		waitingForThread: "wait for a thread", waitingForGPU: "wait for the GPU"}
+		waitingForThread: "wait for a thread", waitingForGPU: "wait for the GPU",
+		waitingForRoom: "wait for earlier batches"}
 	seen := map[string]bool{}
 	for _, step := range plan.Steps {
 		name := step.Node.Schema.Name
@@ -127,7 +128,7 @@ func (r *recorder) addTo(stats *Stats, batch *record) (timedKernels bool) {
 		switch seconds := batch.duration(i).Seconds(); span.stage {
 		case waitingForThread:
 			stats.Waits.Thread += seconds
-		case waitingForGPU:
+		case waitingForGPU, waitingForRoom:
 		default:
 			stats.Stages[r.names[span.stage]] += seconds
 		}
@@ -190,6 +191,6 @@ func (e *Executor) Stats() Stats {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	stats.InFlight = e.window
+	stats.InFlight = e.reach()
 	return stats
 }

@@ -14,6 +14,7 @@ const (
 	submitting
 	waitingForThread
 	waitingForGPU
+	waitingForRoom
 )
 
 // What a stream does, besides running a named kernel.

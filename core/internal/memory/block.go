@@ -34,6 +34,9 @@ type Block struct {
 // Contains reports whether addr lies in the block.
 func (b *Block) Contains(addr uintptr) bool { return addr-b.Addr < uintptr(b.Size) }
 
+// Suits reports whether the block holds size bytes without wasting more than that.
+func (b *Block) Suits(size int) bool { return b.Size >= size && b.Size <= 2*size }
+
 // Retain adds a reference.
 func (b *Block) Retain() { b.refs.Add(1) }
 

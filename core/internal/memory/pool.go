@@ -38,6 +38,7 @@ type Pool struct {
 	idle     [kinds][]idleBlock // longest idle first
 	usage    [kinds]Usage
 	requests int
+	asked    [64]int // the sizes of the latest requests
 	closed   bool
 }
 
@@ -48,12 +49,13 @@ func NewPool(gpu device.Device, limit int) *Pool { return &Pool{gpu: gpu, limit:
 // Get returns a block of at least size bytes, with one reference.
 func (p *Pool) Get(kind Kind, size int) (*Block, error) {
 	size = roundUp(max(size, 1))
+	repeated := p.note(size)
 	if block := p.reuse(kind, size); block != nil {
 		return block, nil
 	}
 	// The spare room lets the block serve the next, slightly larger batch.
 	spare := size / 4
-	if p.capped(kind) {
+	if repeated || p.capped(kind) {
 		spare = 0
 	}
 	block, err := p.allocate(kind, roundUp(size+spare))
@@ -90,13 +92,22 @@ func roundUp(size int) int { return (size + pageSize - 1) &^ (pageSize - 1) }
 
 func (p *Pool) capped(kind Kind) bool { return p.limit > 0 && (kind == Device || p.gpu == nil) }
 
+// note counts a request, and reports whether a recent one had the very same size.
+func (p *Pool) note(size int) (repeated bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	repeated = slices.Contains(p.asked[:], size)
+	p.requests++
+	p.asked[p.requests%len(p.asked)] = size
+	return repeated
+}
+
 // reuse takes the idle block that fits best, or else frees those that a new one will supersede.
 func (p *Pool) reuse(kind Kind, size int) *Block {
 	p.mu.Lock()
-	p.requests++
 	now, idle, best := p.requests, p.idle[kind], -1
 	for i, b := range idle {
-		if b.Size >= size && b.Size <= 2*size && (best < 0 || b.Size < idle[best].Size) {
+		if b.Suits(size) && (best < 0 || b.Size < idle[best].Size) {
 			best = i
 		}
 	}

@@ -56,13 +56,13 @@ func (e *encodedImages) decodeOnGPU() (*op.Batch, error) {
 // decodeWithKernels returns a GPU batch of the samples with the given indices.
 func (e *encodedImages) decodeWithKernels(indices []int) (*op.Batch, error) {
 	ctx, asked := e.ctx, e.ctx.Args.Int("output_type")
-	pixels, err := ctx.NewBatch(tensor.GPU, tensor.Uint8, e.shapesOf(indices), "HWC")
-	if err != nil || len(indices) == 0 {
-		return pixels, err
-	}
 	files, err := ctx.Upload(e.files)
 	if err != nil {
 		return nil, err
+	}
+	pixels, err := ctx.NewBatch(tensor.GPU, tensor.Uint8, e.shapesOf(indices), "HWC")
+	if err != nil || len(indices) == 0 {
+		return pixels, err
 	}
 	findings, err := cudaops.DecodeJPEG(ctx.Queue(), len(indices), func(n int, file *cudaops.JPEG) {
 		i := indices[n]

@@ -35,6 +35,11 @@ func (q *guardedQueue) take(size, alignment int) uintptr {
 	return addr + uintptr(size&^4095+4096-size)
 }
 
+func (q *guardedQueue) Borrow(size int, use func(uintptr) error) error {
+	addr, _ := q.Scratch(size)
+	return use(addr)
+}
+
 func (q *guardedQueue) Scratch(size int) (uintptr, error) { return q.take(size, 32), nil }
 
 func (q *guardedQueue) Stage(size int) (unsafe.Pointer, uintptr, error) {

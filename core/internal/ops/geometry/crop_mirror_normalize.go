@@ -105,14 +105,16 @@ func (c *cropMirrorNormalize) Run(ctx *op.Context) ([]*op.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []*op.Batch{job.output}, job.run()
+	output, err := job.run()
+	return []*op.Batch{output}, err
 }
 
 // normalization is the operator's work on one batch.
 type normalization struct {
-	ctx           *op.Context
-	input, output *op.Batch
-	layout        string // of the input
+	ctx    *op.Context
+	input  *op.Batch
+	output op.Batch // without its memory
+	layout string   // of the input
 	// order gives the input dimension of each output dimension.
 	order    []int
 	boxes    window.Boxes
@@ -158,8 +160,8 @@ func (c *cropMirrorNormalize) plan(ctx *op.Context) (n *normalization, err error
 			shapes.At(i)[d] = n.boxes.Shapes.At(i)[dim]
 		}
 	}
-	n.output, err = ctx.NewBatch(ctx.Device, c.dtype, shapes, outputLayout)
-	return n, err
+	n.output = op.Batch{DType: c.dtype, Shapes: shapes, Layout: outputLayout}
+	return n, nil
 }
 
 func (c *cropMirrorNormalize) windows(ctx *op.Context, shapes tensor.Shapes, layout string) (window.Boxes, error) {
@@ -174,7 +176,7 @@ func (c *cropMirrorNormalize) windows(ctx *op.Context, shapes tensor.Shapes, lay
 	return boxes, err
 }
 
-func (n *normalization) run() error {
+func (n *normalization) run() (*op.Batch, error) {
 	if n.input.Pending == nil {
 		return n.copyFrom(n.input)
 	}
@@ -182,11 +184,11 @@ func (n *normalization) run() error {
 	finish := cudaops.Finish{Target: n.output.DType, Planar: n.output.Layout == "CHW"}
 	joinable := !padded && (finish.Planar || n.output.Layout == imageLayout)
 	if resize, ok := n.input.Pending.(*resampling); ok && joinable && resize.join(finish, regions, n.mirror, n.channels) {
-		return resize.writeTo(n.output)
+		return resize.write(n.output.DType, n.output.Shapes, n.output.Layout)
 	}
 	source, err := n.input.Pending.Compute(regions)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for i, region := range regions {
 		n.boxes.Anchors.At(i)[0] -= region.Y
@@ -209,11 +211,15 @@ func (n *normalization) regions() (regions []op.Region, padded bool) {
 	return regions, padded
 }
 
-func (n *normalization) copyFrom(source *op.Batch) error {
+func (n *normalization) copyFrom(source *op.Batch) (*op.Batch, error) {
+	output, err := n.ctx.NewBatch(n.ctx.Device, n.output.DType, n.output.Shapes, n.output.Layout)
+	if err != nil {
+		return nil, err
+	}
 	samples, widthDim := make([]cudaops.Normalization, source.Len()), strings.IndexByte(n.layout, 'W')
 	for i := range samples {
 		sample, shape := &samples[i], source.Shapes.At(i)
-		sample.Source, sample.Target, sample.Channels = source.Addrs[i], n.output.Addrs[i], n.channels[i]
+		sample.Source, sample.Target, sample.Channels = source.Addrs[i], output.Addrs[i], n.channels[i]
 		for d, dim := range n.order {
 			sample.Dims[d] = cudaops.CopiedDim{
 				Extent: shape[dim], Stride: product(shape[dim+1:]),
@@ -222,7 +228,7 @@ func (n *normalization) copyFrom(source *op.Batch) error {
 			}
 		}
 	}
-	return cudaops.Normalize(n.ctx.Queue(), cudaops.NormalizeFormat{
+	return output, cudaops.Normalize(n.ctx.Queue(), cudaops.NormalizeFormat{
 		Source: source.DType, Target: n.output.DType,
 		Rank: len(n.order), ChannelDim: strings.IndexByte(n.output.Layout, 'C'),
 	}, samples)

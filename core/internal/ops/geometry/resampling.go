@@ -87,11 +87,7 @@ func (r *resampling) Compute(regions []op.Region) (*op.Batch, error) {
 			copy(shapes.At(i), []int{region.Height, region.Width, r.samples[i].Channels})
 		}
 	}
-	output, err := r.ctx.NewBatch(r.ctx.Device, r.format.Result, shapes, r.layout)
-	if err != nil {
-		return nil, err
-	}
-	return output, r.writeTo(output)
+	return r.write(r.format.Result, shapes, r.layout)
 }
 
 func (r *resampling) narrow(i int, region op.Region) {
@@ -118,15 +114,20 @@ func (r *resampling) join(finish cudaops.Finish, regions []op.Region, mirror op.
 	return true
 }
 
-func (r *resampling) writeTo(output *op.Batch) error {
+// write pulls first, so that the result can take the memory with which the input was made.
+func (r *resampling) write(dtype tensor.DType, shapes tensor.Shapes, layout string) (*op.Batch, error) {
 	source, err := r.pullInput()
 	if err != nil {
-		return err
+		return nil, err
+	}
+	output, err := r.ctx.NewBatch(r.ctx.Device, dtype, shapes, layout)
+	if err != nil {
+		return nil, err
 	}
 	for i := range r.samples {
 		r.samples[i].Source, r.samples[i].Target = source.Addrs[i], output.Addrs[i]
 	}
-	return cudaops.Resample(r.ctx.Queue(), r.format, r.samples)
+	return output, cudaops.Resample(r.ctx.Queue(), r.format, r.samples)
 }
 
 func (r *resampling) pullInput() (*op.Batch, error) {
