@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
+
+	"godali/core/internal/dataset/storage"
 )
 
 func write(t *testing.T, path, text string) string {
@@ -40,7 +41,7 @@ func TestFileListsAsUsersSaveThem(t *testing.T) {
 		"aligned":         "  a.jpg  \t +04 \nmy café 2.jpg\t-1\t\n",
 		"no-break space":  "a.jpg\u00a04\nmy café 2.jpg -1\u00a0\n",
 	} {
-		list, err := FromFileList(write(t, filepath.Join(t.TempDir(), "list"), text), "")
+		list, err := FromFileList(&storage.Store{}, write(t, filepath.Join(t.TempDir(), "list"), text), "", true)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 		} else if got := describe(list); got != "a.jpg=4;my café 2.jpg=-1;" {
@@ -57,61 +58,11 @@ func TestBadFileListsNameTheLineAndCause(t *testing.T) {
 		"a.jpg 1.5":                `the label "1.5" is not`,
 		"a.jpg 2147483648":         "not a 32-bit integer",
 		"a\x00 1":                  "not UTF-8 text",
-		strings.Repeat("x", 1<<17): "line 1: bufio.Scanner: token too long",
+		strings.Repeat("x", 1<<17): "line 1: the line is longer than",
 	} {
-		_, err := FromFileList(write(t, filepath.Join(t.TempDir(), "list"), text), "")
+		_, err := FromFileList(&storage.Store{}, write(t, filepath.Join(t.TempDir(), "list"), text), "", true)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
-	}
-}
-
-func TestReadGivesTheBytesOrTheCause(t *testing.T) {
-	root := t.TempDir()
-	long := strings.Repeat("./", 400) + "full"
-	write(t, root+"/full", "contents")
-	write(t, root+"/empty", "")
-	if err := unix.Mkfifo(root+"/pipe", 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for name, want := range map[string]string{
-		"full": "contents", root + "/full": "contents", long: "contents", "empty": "",
-		"pipe": "not a regular file", "/dev/zero": "not a regular file",
-		".": "is a directory", "absent": "no such file or directory",
-	} {
-		list, _ := FromNames(root, []string{name}, nil)
-		var got []byte
-		err := list.Read(0, func(size int) ([]byte, error) {
-			got = make([]byte, size)
-			return got, nil
-		})
-		if err != nil {
-			got = []byte(err.Error())
-		}
-		if string(got) != want {
-			t.Errorf("%s: got %q, want %q", name, got, want)
-		}
-	}
-}
-
-func TestReadNoticesAFileThatShrinks(t *testing.T) {
-	path := write(t, t.TempDir()+"/file", "contents")
-	list, _ := FromNames("", []string{path}, nil)
-	err := list.Read(0, func(size int) ([]byte, error) { return make([]byte, size), os.Truncate(path, 3) })
-	if err == nil || !strings.Contains(err.Error(), "ended 5 bytes before") {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestReadDoesNotAllocate(t *testing.T) {
-	list, _ := FromNames("", []string{write(t, t.TempDir()+"/file", "contents")}, nil)
-	buffer := make([]byte, 8)
-	allocations := testing.AllocsPerRun(10, func() {
-		if err := list.Read(0, func(int) ([]byte, error) { return buffer, nil }); err != nil {
-			t.Error(err)
-		}
-	})
-	if allocations != 0 {
-		t.Errorf("%v allocations", allocations)
 	}
 }

@@ -1,11 +1,13 @@
 package files
 
 import (
+	"context"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
+	"slices"
 	"strings"
+
+	"godali/core/internal/dataset/storage"
 )
 
 // Filters choose among names with shell patterns. A name passes if it matches any pattern of its
@@ -13,11 +15,13 @@ import (
 type Filters struct {
 	Files, Folders []string
 	CaseSensitive  bool
+	// WithRoot takes the root for one more folder, named ".".
+	WithRoot bool
 }
 
 // FromFolders lists the files that lie directly in root's folders. Folders and files are sorted by
 // their bytes, and a file's label is its folder's place among the folders that pass.
-func FromFolders(root string, filters Filters) (*List, error) {
+func FromFolders(store *storage.Store, root string, filters Filters) (*List, error) {
 	wantFolder, err := matcher(filters.Folders, filters.CaseSensitive)
 	if err != nil {
 		return nil, fmt.Errorf("dir_filters: %w", err)
@@ -26,32 +30,46 @@ func FromFolders(root string, filters Filters) (*List, error) {
 	if err != nil {
 		return nil, fmt.Errorf("file_filters: %w", err)
 	}
-	list, err := newList(root)
+	list, err := newList(store, root)
 	if err != nil {
 		return nil, err
 	}
-	folders, err := os.ReadDir(list.root)
+	top, err := store.List(context.Background(), list.root)
 	if err != nil {
 		return nil, fmt.Errorf("file_root: %w", err)
 	}
-	var label int32
-	for _, folder := range folders {
-		if !wantFolder(folder.Name()) || !kindOf(list.root, folder).IsDir() {
-			continue
+	var folders []string
+	for _, entry := range top {
+		if entry.IsFolder && wantFolder(entry.Name) {
+			folders = append(folders, entry.Name)
 		}
-		prefix := folder.Name() + "/"
-		parent := list.root + prefix
-		entries, err := os.ReadDir(parent)
+	}
+	if filters.WithRoot {
+		folders = append(folders, ".")
+		slices.Sort(folders)
+	}
+	// Only so many listings are held at once, as they take far more memory than the list.
+	const foldersAtOnce = 128
+	var label int32
+	for some := range slices.Chunk(folders, foldersAtOnce) {
+		listings := make([][]storage.Entry, len(some))
+		err := storage.Each(len(some), func(ctx context.Context, i int) (err error) {
+			if listings[i] = top; some[i] != "." {
+				listings[i], err = store.List(ctx, list.root+some[i]+"/")
+			}
+			listings[i] = slices.DeleteFunc(listings[i], func(e storage.Entry) bool { return e.IsFolder || !wantFile(e.Name) })
+			return err
+		})
 		if err != nil {
 			return nil, fmt.Errorf("file_root: %w", err)
 		}
-		for _, entry := range entries {
-			// A broken link is listed, so that reading it reports the sample that is missing.
-			if wantFile(entry.Name()) && kindOf(parent, entry)&^fs.ModeSymlink == 0 {
-				list.add(label, prefix, entry.Name())
+		for i, entries := range listings {
+			folder := some[i] + "/"
+			for _, entry := range entries {
+				list.add(label, folder, entry.Name)
 			}
+			label++
 		}
-		label++
 	}
 	switch {
 	case label == 0 && len(filters.Folders) > 0:
@@ -59,21 +77,14 @@ func FromFolders(root string, filters Filters) (*List, error) {
 	case label == 0:
 		return nil, fmt.Errorf("file_root %q has no folders: put each class's files in a folder of "+
 			"its own, or name them with files or file_list", root)
+	case list.Len() == 0 && filters.WithRoot:
+		return nil, fmt.Errorf("no file in file_root %q, or directly in its folders, matches file_filter %q",
+			root, filters.Files)
 	case list.Len() == 0:
 		return nil, fmt.Errorf("no file directly in the %d folders of file_root %q matches file_filters %q",
 			label, root, filters.Files)
 	}
 	return list, nil
-}
-
-// kindOf returns the type of an entry, or of what it links to.
-func kindOf(parent string, entry fs.DirEntry) fs.FileMode {
-	if entry.Type()&fs.ModeSymlink != 0 {
-		if target, err := os.Stat(parent + entry.Name()); err == nil {
-			return target.Mode().Type()
-		}
-	}
-	return entry.Type()
 }
 
 func matcher(patterns []string, caseSensitive bool) (func(name string) bool, error) {

@@ -1,40 +1,43 @@
-// Package files lists and reads datasets that are kept as one file for each sample.
+// Package files lists datasets that are kept as one file for each sample.
 package files
 
 import (
+	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"unsafe"
+
+	"godali/core/internal/dataset/storage"
 )
 
 // List is a sequence of labelled files. It holds all names in one array, which for millions of
 // them is half the size of strings and nothing for the garbage collector to scan.
 type List struct {
-	// root is absolute and ends in a slash. Relative names start from it.
+	store  *storage.Store
 	root   string
 	names  []byte
 	ends   []int
 	labels []int32
+	remote bool
 }
 
-// newList fixes the root now, so that a later change of the working directory changes nothing.
-func newList(root string) (*List, error) {
-	if !filepath.IsAbs(root) {
-		// filepath.Abs would drop "link/..", which the system resolves otherwise.
-		current, err := filepath.Abs(".")
-		if err != nil {
-			return nil, err
-		}
-		root = current + "/" + root
+func newList(store *storage.Store, root string) (*List, error) {
+	root, err := storage.Root(root)
+	return &List{store: store, root: root, remote: storage.IsRemote(root)}, err
+}
+
+// finish lets the store know of a list that leads to a server.
+func (l *List) finish() (*List, error) {
+	if l.remote {
+		return l, l.store.Connect()
 	}
-	return &List{root: strings.TrimSuffix(root, "/") + "/"}, nil
+	return l, nil
 }
 
 // FromNames lists the given files. There is a label for each, or labels is nil and each is labelled
 // with its place in the list.
-func FromNames(root string, names []string, labels []int32) (*List, error) {
-	list, err := newList(root)
+func FromNames(store *storage.Store, root string, names []string, labels []int32) (*List, error) {
+	list, err := newList(store, root)
 	if err != nil {
 		return nil, err
 	}
@@ -46,17 +49,16 @@ func FromNames(root string, names []string, labels []int32) (*List, error) {
 		if labels != nil {
 			label = labels[i]
 		}
-		list.add(label, name)
+		list.add(label, "", name)
 	}
-	return list, nil
+	return list.finish()
 }
 
-func (l *List) add(label int32, nameParts ...string) {
-	for _, part := range nameParts {
-		l.names = append(l.names, part...)
-	}
+func (l *List) add(label int32, folder, name string) {
+	l.names = append(append(l.names, folder...), name...)
 	l.ends = append(l.ends, len(l.names))
 	l.labels = append(l.labels, label)
+	l.remote = l.remote || storage.IsRemote(name)
 }
 
 // Len is the number of files.
@@ -75,12 +77,9 @@ func (l *List) Name(index int) string {
 }
 
 // Path returns a file's absolute path.
-func (l *List) Path(index int) string { return string(l.appendPath(nil, index)) }
+func (l *List) Path(index int) string { return storage.Join(l.root, l.Name(index)) }
 
-func (l *List) appendPath(path []byte, index int) []byte {
-	name := l.Name(index)
-	if name[0] != '/' {
-		path = append(path, l.root...)
-	}
-	return append(path, name...)
+// Open opens a file, for the caller to close.
+func (l *List) Open(ctx context.Context, index int, access storage.Access) (storage.File, error) {
+	return l.store.Open(ctx, l.root, l.Name(index), access)
 }
