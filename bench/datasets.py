@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+import archives
+
 CLASSES = 10
 
 
@@ -86,3 +88,17 @@ def prepare(name: str, source: Path, scratch: Path, files: int) -> Path:
 
         list(pool.map(write, range(count)))
     return partial.rename(root)
+
+
+def repack(root: Path, storage: str) -> Path:
+    """Returns a folder with root's files in another format, made unless an earlier run has."""
+    if storage == "files":
+        return root
+    folder = root.with_name(f"{root.name}-{storage}")
+    if not folder.exists():
+        partial = folder.with_suffix(".partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir()
+        archives.WRITERS[storage](root, partial)
+        partial.rename(folder)
+    return folder

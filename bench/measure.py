@@ -11,6 +11,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,43 @@ def resources(job: Job) -> Figures:
     return figures
 
 
+def cold(job: Job) -> Figures:
+    """Part of a first epoch. The pipeline's own start is left out, with the files that it read."""
+    files = sorted(Path(job.root).glob("*/*"))
+    pipe = build(load(job), job)
+    pipe.run()
+    meters.evict(files)
+    slowdown = meters.cold_slowdown(files[:: max(len(files) // 32, 1)])
+    for _ in range(meters.WARM_UP_STEPS):
+        pipe.run()
+    # Well before the end of the epoch, batches in flight would come from the cache again.
+    limit = max(len(files) // job.batch_size - 2 * meters.WARM_UP_STEPS, 1)
+    steps, start, cpu_start = 0, time.perf_counter(), time.process_time()
+    while steps < limit and time.perf_counter() < start + 2 * job.seconds:
+        pipe.run()
+        steps += 1
+    elapsed = time.perf_counter() - start
+    figures = {
+        "images_per_second": steps * job.batch_size / elapsed,
+        "cores": (time.process_time() - cpu_start) / elapsed,
+        "cold_slowdown": slowdown,
+    }
+    return finished(pipe, job, figures)
+
+
+def start_up(job: Job) -> Figures:
+    library = load(job)
+    start = time.perf_counter()
+    pipe = build(library, job)
+    pipe.run()
+    figures = {
+        "first_batch_seconds": time.perf_counter() - start,
+        "peak_megabytes": meters.peak_megabytes(),
+        "samples": pipe.epoch_size("Reader"),
+    }
+    return finished(pipe, job, figures)
+
+
 def with_torch(job: Job) -> Figures:
     import torch_methods
 
@@ -87,6 +125,8 @@ METHODS: dict[str, Callable[[Job], Figures]] = {
     "throughput": throughput,
     "latency": latency,
     "resources": resources,
+    "cold": cold,
+    "start": start_up,
     "iterator": with_torch,
     "resnet": with_torch,
     "dataloader": with_torch,

@@ -1,8 +1,13 @@
 """Clocks and gauges. They need only the standard library, so every library is measured alike."""
 
 import ctypes
+import os
+import resource
+import statistics
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 # More batches than any setting keeps in flight.
 WARM_UP_STEPS = 10
@@ -50,6 +55,39 @@ def idle_cores() -> float:
     start, duration = time.process_time(), 0.5
     time.sleep(duration)
     return (time.process_time() - start) / duration
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has had resident."""
+    status = Path("/proc/self/status").read_text()
+    if "VmHWM:" in status:
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    # This one may have been inherited from the parent, and sandboxes have no other.
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+
+
+def evict(paths: list[Path]) -> None:
+    """Asks the system to drop files from the page cache. It is free not to."""
+    os.sync()
+
+    def drop(path: Path) -> None:
+        with path.open("rb", buffering=0) as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(drop, paths))
+
+
+def cold_slowdown(paths: list[Path]) -> float:
+    """How many times longer files take to read the first time than the second."""
+
+    def seconds(path: Path) -> float:
+        with path.open("rb", buffering=0) as file:
+            start = time.perf_counter()
+            file.read()
+            return time.perf_counter() - start
+
+    return statistics.median(seconds(path) / seconds(path) for path in paths)
 
 
 class Gpu:

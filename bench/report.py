@@ -9,6 +9,9 @@ from rows import ROWS
 
 Result = dict[str, Any]
 
+# The processor's caches alone make a second read up to about twice as fast.
+EVICTED_SLOWDOWN = 3
+
 RESOURCES = {
     "import_seconds": ("Import, s", ".2f"),
     "first_batch_seconds": ("From the definition to the first batch, s", ".2f"),
@@ -77,6 +80,36 @@ def resources(results: list[Result]) -> str:
     return table(["train, in a fresh process", "godali", "DALI"], lines)
 
 
+def storage(results: list[Result]) -> str:
+    lines = []
+    for name in ("webdataset", "tfrecord", "cold"):
+        for library in ("godali", "dali"):
+            plain, found = best(results, "train", library), best(results, name, library)
+            if found is None:
+                continue
+            share = plain and f"{found['images_per_second'] / plain['images_per_second']:.0%}"
+            note = ""
+            if slowdown := found.get("cold_slowdown"):
+                verdict = "evicted" if slowdown >= EVICTED_SLOWDOWN else "NOT EVICTED"
+                note = f"{verdict}: a file's first read took {slowdown:.1f} times its second"
+            lines.append([ROWS[name].title, library, share or "", note])
+    return table(["Storage", "Library", "Share of its own train", "Page cache"], lines)
+
+
+def long_list(results: list[Result]) -> str:
+    lines = [
+        [
+            r["library"],
+            f"{r['samples']:,}",
+            f"{r['first_batch_seconds']:.1f}",
+            f"{r['peak_megabytes']:,.0f}",
+        ]
+        for r in results
+        if r["row"] == "long-list" and "error" not in r
+    ]
+    return table(["A long file list", "Lines", "To the first batch, s", "Peak memory, MB"], lines)
+
+
 def model(results: list[Result]) -> str:
     lines = []
     for result in results:
@@ -120,7 +153,8 @@ def failures(results: list[Result]) -> str:
 
 def markdown(run: dict[str, Any]) -> str:
     heading = f"{run['machine']}; {run['seconds']} s a measurement.\n"
-    tables = [section(run["results"]) for section in (speeds, resources, model, sweep, failures)]
+    sections = (speeds, storage, long_list, resources, model, sweep, failures)
+    tables = [section(run["results"]) for section in sections]
     return "\n".join([heading, *filter(None, tables)])
 
 

@@ -15,6 +15,7 @@ class Row:
     settings: dict[str, list[Settings]]
     method: str = "throughput"
     data: str = "source"
+    storage: str = "files"
     transform: str = "train"
     gpu: bool = True
     batch_size: int = 256
@@ -32,6 +33,7 @@ def versus(dali_settings: list[Settings], **godali_settings: Any) -> dict[str, l
 
 HALF = max(CORES // 2, 1)
 BRIEF = versus(dali([CORES], [0.5, 0.8]))
+ONCE = versus(dali([CORES], [0.65]))
 SWEEP: list[Settings] = [
     {},
     *({"num_threads": n} for n in sorted({max(CORES // 4, 1), HALF, CORES})),
@@ -53,6 +55,10 @@ ROWS = {
     "resources": Row("train, fresh process", versus(dali([HALF], [0.65])), method="resources"),
     "iterator": Row("train, PyTorch iterator", {"godali": [{}]}, method="iterator"),
     "resnet": Row("ResNet-50", {"godali": [{}]}, method="resnet"),
+    "webdataset": Row("train, from WebDataset", BRIEF, storage="webdataset"),
+    "tfrecord": Row("train, from TFRecord", BRIEF, storage="tfrecord"),
+    "cold": Row("train, cold page cache", ONCE, method="cold"),
+    "long-list": Row("14-million-line list", ONCE, method="start", storage="list"),
     "thumbnails": Row("64-pixel thumbnails", versus(dali([CORES], [0.0, 0.65])), data="thumbnails"),
     "photographs": Row("12-megapixel photographs", BRIEF, data="photographs", batch_size=32),
     "mixed": Row("thumbnails and photographs", BRIEF, data="mixed", batch_size=32),

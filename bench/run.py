@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
         "--scratch",
         type=Path,
         default=Path(tempfile.gettempdir(), "godali-bench"),
-        help="where the datasets are made and kept; all of them take 7 GB",
+        help="where the datasets are made and kept; all of them take 12 GB",
     )
     add("--dali-python", default=sys.executable, help="a Python that has DALI")
     add("--only", choices=LIBRARIES, action="append", help="measure only this library")
@@ -93,12 +93,14 @@ def main() -> int:
 
     for name, row in rows.items():
         root = datasets.prepare(row.data, arguments.source, arguments.scratch, arguments.files)
+        root = datasets.repack(root, row.storage)
         for library in [x for x in row.settings if x in (arguments.only or LIBRARIES)]:
             jobs = [
                 Job(
                     library=library,
                     method=row.method,
                     root=str(root),
+                    storage=row.storage,
                     transform=row.transform,
                     gpu=row.gpu and use_gpu,
                     batch_size=arguments.batch_size or row.batch_size,

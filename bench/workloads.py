@@ -1,6 +1,8 @@
 """The pipeline that is measured. godali and DALI both build it from this one definition."""
 
+import importlib
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 MEAN = [0.485 * 255, 0.456 * 255, 0.406 * 255]
@@ -15,12 +17,33 @@ class Job:
     library: str
     method: str
     root: str
+    storage: str
     transform: str
     gpu: bool
     batch_size: int
     seconds: float
     # Arguments of Pipeline, and hw_decoder_load.
     settings: dict[str, Any] = field(default_factory=dict)
+
+
+def read(library: Any, job: Job) -> Any:
+    """Returns the JPEGs and their labels."""
+    readers, root = library.fn.readers, Path(job.root)
+    order = {"random_shuffle": True, "name": "Reader"}
+    if job.storage == "files":
+        return readers.file(file_root=job.root, **order)
+    if job.storage == "list":
+        return readers.file(file_list=str(root / "list.txt"), **order)
+    shards, indexes = (sorted(map(str, root.glob(pattern))) for pattern in ("*.shard", "*.idx"))
+    if job.storage == "webdataset":
+        return readers.webdataset(paths=shards, index_paths=indexes, ext=["jpg", "cls"], **order)
+    tfrecord = importlib.import_module(f"{library.__name__}.tfrecord")
+    features = {
+        "image": tfrecord.FixedLenFeature((), tfrecord.string, ""),
+        "label": tfrecord.FixedLenFeature([1], tfrecord.int64, -1),
+    }
+    sample = readers.tfrecord(path=shards, index_path=indexes, features=features, **order)
+    return sample["image"], sample["label"]
 
 
 def build(library: Any, job: Job) -> Any:
@@ -36,7 +59,7 @@ def build(library: Any, job: Job) -> Any:
         batch_size=job.batch_size, device_id=0 if job.gpu else None, seed=1, **settings
     )
     with pipe:
-        jpegs, labels = fn.readers.file(file_root=job.root, random_shuffle=True, name="Reader")
+        jpegs, labels = read(library, job)
         if job.transform == "train":
             images = fn.decoders.image_random_crop(
                 jpegs, random_area=[0.08, 1.0], random_aspect_ratio=[3 / 4, 4 / 3], **decoding
