@@ -1,6 +1,6 @@
 """GPU data loading for deep learning, with the API of NVIDIA DALI."""
 
-from godali import backend, data_node, fn, pipeline, tensors, types
+from godali import backend, data_node, fn, pipeline, tensors, tfrecord, types
 from godali._errors import ArgumentError, GodaliError
 from godali.pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
 
@@ -18,5 +18,6 @@ __all__ = [
     "pipeline",
     "pipeline_def",
     "tensors",
+    "tfrecord",
     "types",
 ]
