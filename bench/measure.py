@@ -21,6 +21,9 @@ from workloads import Job, build
 
 Figures = dict[str, Any]
 
+# Pipelines that are left to the end of the process, as freeing millions of names takes seconds.
+KEPT: list[Any] = []
+
 
 def load(job: Job) -> Any:
     return importlib.import_module({"godali": "godali", "dali": "nvidia.dali"}[job.library])
@@ -104,6 +107,7 @@ def start_up(job: Job) -> Figures:
     start = time.perf_counter()
     pipe = build(library, job)
     pipe.run()
+    KEPT.append(pipe)
     figures = {
         "first_batch_seconds": time.perf_counter() - start,
         "peak_megabytes": meters.peak_megabytes(),
