@@ -65,11 +65,30 @@ type JPEG struct {
 	// Scan runs from the first coded byte to the end of the file.
 	Scan      uintptr
 	ScanBytes int
+	// Coefficients, unless zero, stands in for the scan. See NeededBlocks.
+	Coefficients uintptr
 
 	X, Y, RegionWidth, RegionHeight int
 	Format                          JPEGFormat
 	Output                          uintptr
 }
+
+// JPEGBlocks is a rectangle of a component's blocks, whose coefficients start at Offset.
+type JPEGBlocks struct{ X, Y, Wide, High, Offset int }
+
+// NeededBlocks returns the blocks that the region needs, and the bytes of their Coefficients: 64
+// int16 a block, in zigzag order.
+func (file *JPEG) NeededBlocks() (needed [3]JPEGBlocks, size int) {
+	var image C.jpeg_image
+	planJPEGBlocks(&image, file)
+	for i, c := range image.component[:image.components] {
+		needed[i] = JPEGBlocks{int(c.block_x), int(c.block_y), int(c.blocks_wide), int(c.blocks_high), size}
+		size += jpegBlockBytes * needed[i].Wide * needed[i].High
+	}
+	return needed, size
+}
+
+const jpegBlockBytes = 128
 
 // JPEGFindings is what the kernels have learnt of one file.
 type JPEGFindings C.jpeg_findings
@@ -82,7 +101,7 @@ func (f *JPEGFindings) Sound() bool {
 // DecodeJPEG queues the decoding of count files, which describe fills in one by one. It returns the
 // address of their JPEGFindings.
 func DecodeJPEG(queue device.Queue, count int, describe func(i int, file *JPEG)) (uintptr, error) {
-	_, findings, err := stage[JPEGFindings](queue, count)
+	found, findings, err := stage[JPEGFindings](queue, count)
 	if err != nil {
 		return 0, err
 	}
@@ -94,7 +113,12 @@ func DecodeJPEG(queue device.Queue, count int, describe func(i int, file *JPEG))
 	scratchBytes := uintptr(0)
 	for i := range images {
 		describe(i, &file)
-		planJPEG(&images[i], &file)
+		if file.Coefficients == 0 {
+			planJPEG(&images[i], &file)
+		} else {
+			found[i].complete = 1
+		}
+		planJPEGBlocks(&images[i], &file)
 		images[i].findings = C.uint64_t(findings + uintptr(i)*C.sizeof_jpeg_findings)
 		scratchBytes = placeJPEGScratch(&images[i], scratchBytes)
 	}
@@ -107,7 +131,8 @@ func DecodeJPEG(queue device.Queue, count int, describe func(i int, file *JPEG))
 }
 
 func launchJPEG(queue device.Queue, images []C.jpeg_image, addr uintptr) error {
-	for _, pass := range []struct {
+	const passesOverScans = 6
+	for index, pass := range []struct {
 		kernels []*device.Kernel
 		tiles   func(image *C.jpeg_image) int
 	}{
@@ -120,7 +145,13 @@ func launchJPEG(queue device.Queue, images []C.jpeg_image, addr uintptr) error {
 		{[]*device.Kernel{jpegIDCT}, jpegIDCTTiles},
 		{[]*device.Kernel{jpegColor}, jpegColorTiles},
 	} {
-		if err := launch(queue, addr, len(images), func(i int) int { return pass.tiles(&images[i]) }, pass.kernels...); err != nil {
+		tiles := func(i int) int {
+			if index < passesOverScans && images[i].scan == 0 {
+				return 0
+			}
+			return pass.tiles(&images[i])
+		}
+		if err := launch(queue, addr, len(images), tiles, pass.kernels...); err != nil {
 			return err
 		}
 	}
@@ -140,9 +171,6 @@ func planJPEG(image *C.jpeg_image, file *JPEG) {
 	}
 	image.mcus_wide, image.interval_mcus = C.uint32_t(mcusWide), C.uint32_t(intervalMCUs)
 	image.intervals = C.uint32_t(ceilDiv(mcusWide*mcusHigh, intervalMCUs))
-	image.output, image.format = C.uint64_t(file.Output), C.int32_t(file.Format)
-	image.x, image.y = C.int32_t(file.X), C.int32_t(file.Y)
-	image.width, image.height = C.int32_t(file.RegionWidth), C.int32_t(file.RegionHeight)
 
 	for i, component := range file.Component[:file.Components] {
 		image.component[i].first_slot = C.int32_t(image.mcu_blocks)
@@ -157,18 +185,20 @@ func planJPEG(image *C.jpeg_image, file *JPEG) {
 	if file.FirstLongCode < C.JPEG_LONG_CODES_FROM {
 		image.has_rare_codes = 1
 	}
-	planJPEGBlocks(image, file)
 }
 
 // planJPEGBlocks finds the blocks that the region needs.
 func planJPEGBlocks(image *C.jpeg_image, file *JPEG) {
+	image.output, image.format = C.uint64_t(file.Output), C.int32_t(file.Format)
+	image.x, image.y = C.int32_t(file.X), C.int32_t(file.Y)
+	image.width, image.height = C.int32_t(file.RegionWidth), C.int32_t(file.RegionHeight)
 	if file.RegionWidth == 0 || file.RegionHeight == 0 {
 		return
 	}
 	if image.components = C.int32_t(file.Components); file.Format == JPEGGray {
 		image.components = 1
 	}
-	luma, tiles := &file.Component[0], 0
+	luma, tiles, coefficients := &file.Component[0], 0, file.Coefficients
 	for i, from := range file.Component[:image.components] {
 		width, x, wide := jpegBlockSpan(file.Width, luma.H/from.H, file.X, file.RegionWidth)
 		height, y, high := jpegBlockSpan(file.Height, luma.V/from.V, file.Y, file.RegionHeight)
@@ -182,6 +212,10 @@ func planJPEGBlocks(image *C.jpeg_image, file *JPEG) {
 		}
 		to.h, to.v, to.width, to.height = C.int32_t(from.H), C.int32_t(from.V), C.int32_t(width), C.int32_t(height)
 		to.block_x, to.block_y, to.blocks_wide, to.blocks_high = C.int32_t(x), C.int32_t(y), C.int32_t(wide), C.int32_t(high)
+		if coefficients != 0 {
+			to.coefficients = C.uint64_t(coefficients)
+			coefficients += uintptr(jpegBlockBytes * wide * high)
+		}
 		to.first_tile = C.int32_t(tiles)
 		tiles += ceilDiv(wide*high, C.JPEG_IDCT_BLOCKS)
 		image.needed_mcus = max(image.needed_mcus, C.uint32_t(ceilDiv(y+high, from.V))*image.mcus_wide)

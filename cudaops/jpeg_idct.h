@@ -62,7 +62,15 @@ GODALI_HD uint32_t pack_samples(const int32_t* v) {
 // far above any picture's, none of its sums wraps.
 constexpr uint32_t kCoefficientBound = 1 << 13, kFirstPassBound = 1 << 14;
 
-// Returns the bits that show a coefficient out of bounds.
+// This and the two below return a number that reaches twice the bound if a coefficient is beyond
+// it.
+GODALI_HD uint32_t store_coefficient(IdctShared& shared, int thread, uint32_t zigzag, int value) {
+  const uint32_t step = shared.steps[zigzag], coefficient = uint32_t(value) * (step >> 16);
+  *reinterpret_cast<int16_t*>(reinterpret_cast<char*>(shared.rows) + thread * sizeof(Quad) +
+                              (step & 0xFFFF)) = int16_t(coefficient);
+  return coefficient + kCoefficientBound;
+}
+
 template <bool RareCodes>
 GODALI_HD uint32_t decode_block(const jpeg_image& image, const jpeg_component& component,
                                 int block_x, int block_y, IdctShared& shared, int thread) {
@@ -82,14 +90,7 @@ GODALI_HD uint32_t decode_block(const jpeg_image& image, const jpeg_component& c
 
   GODALI_UNROLL
   for (int row = 0; row < 8; row++) shared.rows[row][thread] = Quad{};
-  uint32_t excess = 0;
-  const auto store = [&](uint32_t zigzag, int value) {
-    const uint32_t step = shared.steps[zigzag], coefficient = uint32_t(value) * (step >> 16);
-    excess |= coefficient + kCoefficientBound;
-    *reinterpret_cast<int16_t*>(reinterpret_cast<char*>(shared.rows) + thread * sizeof(Quad) +
-                                (step & 0xFFFF)) = int16_t(coefficient);
-  };
-  store(0, int16_t(start.dc));
+  uint32_t excess = store_coefficient(shared, thread, 0, int16_t(start.dc));
 
   uint32_t position = start.ac_bit, zigzag = 0;
   const uint32_t* word = at<const uint32_t>(image.stream) + position / 32;
@@ -103,9 +104,23 @@ GODALI_HD uint32_t decode_block(const jpeg_image& image, const jpeg_component& c
     position = next;
     // The end of a block stores its value, zero, in the last place.
     zigzag = lesser(zigzag + advance_of(symbol), 63u);
-    store(zigzag, value_of(symbol, bits_of(symbol, window)));
+    excess |= store_coefficient(shared, thread, zigzag, value_of(symbol, bits_of(symbol, window)));
   } while (zigzag < 63);
-  return excess & ~(2 * kCoefficientBound - 1);
+  return excess;
+}
+
+GODALI_HD uint32_t load_block(const Quad* coefficients, IdctShared& shared, int thread) {
+  uint32_t excess = 0;
+  GODALI_ROLLED
+  for (int eighth = 0; eighth < 8; eighth++) {
+    const Quad quad = coefficients[eighth];
+    GODALI_UNROLL
+    for (int i = 0; i < 8; i++) {
+      const int value = int16_t(quad.word[i / 2] >> i % 2 * 16);
+      excess |= store_coefficient(shared, thread, 8 * eighth + i, value);
+    }
+  }
+  return excess;
 }
 
 GODALI_HD void reconstruct_blocks(const jpeg_image& image, uint32_t tile, IdctShared& shared) {
@@ -114,7 +129,8 @@ GODALI_HD void reconstruct_blocks(const jpeg_image& image, uint32_t tile, IdctSh
   while (which + 1 < image.components && int(tile) >= image.component[which + 1].first_tile)
     which++;
   const jpeg_component& component = image.component[which];
-  load_lookups<kIdctThreads>(image, component.ac_table, 1, &shared.lookup);
+  const Quad* decoded = at<const Quad>(component.coefficients);
+  load_lookups<kIdctThreads>(image, component.ac_table, decoded ? 0 : 1, &shared.lookup);
   each_index<kIdctThreads>(64, [&](int i) {
     const uint32_t zigzag = zigzag_position(i / 8, i % 8);
     const uint8_t* table = at<const uint8_t>(component.quantization);
@@ -133,7 +149,8 @@ GODALI_HD void reconstruct_blocks(const jpeg_image& image, uint32_t tile, IdctSh
                    x = index % component.blocks_wide;
     const int block_x = component.block_x + x, block_y = component.block_y + y;
     const uint32_t excess =
-        image.has_rare_codes
+        decoded ? load_block(decoded + size_t(index) * 8, shared, thread)
+        : image.has_rare_codes
             ? decode_block<true>(image, component, block_x, block_y, shared, thread)
             : decode_block<false>(image, component, block_x, block_y, shared, thread);
     int32_t v[64];
@@ -148,7 +165,9 @@ GODALI_HD void reconstruct_blocks(const jpeg_image& image, uint32_t tile, IdctSh
     uint32_t spread = 0;
     GODALI_UNROLL
     for (int i = 0; i < 64; i++) spread |= v[i] + kFirstPassBound;
-    if (excess || spread >= 2 * kFirstPassBound) at<jpeg_findings>(image.findings)->overflow = 1;
+    if (excess >= 2 * kCoefficientBound || spread >= 2 * kFirstPassBound) {
+      at<jpeg_findings>(image.findings)->overflow = 1;
+    }
 
     uint64_t* samples = at<uint64_t>(component.plane) + size_t(y) * 8 * component.blocks_wide + x;
     GODALI_UNROLL

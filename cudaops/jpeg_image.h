@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
   uint64_t quantization;  // 64 values in zigzag order, as in the file
   uint64_t plane;         // the samples of the blocks that are needed
+  uint64_t coefficients;  // of those blocks, if the host has decoded the scans, or 0
   int32_t wide_quantization, ac_table;
   int32_t h, v, first_slot;  // its blocks within an MCU
   int32_t width, height;     // in samples

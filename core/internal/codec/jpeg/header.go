@@ -29,9 +29,10 @@ type Header struct {
 	Width, Height, Components int
 	// Plain marks a file of the common kind, in which libjpeg-turbo finds no fault before the coded
 	// data: 8-bit grey or YCbCr in one sequential Huffman scan, with chroma at full or half resolution.
-	// The fields below hold only for such a file.
-	Plain     bool
-	Component [3]Component
+	// Progressive marks one that differs only in being progressive. Component holds for both kinds,
+	// and the fields after it for a Plain file.
+	Plain, Progressive bool
+	Component          [3]Component
 	// Huffman has the offsets of the DC and AC tables of the first component, and then of the others.
 	// The last two are zero if all components share theirs.
 	Huffman [4]int
@@ -45,20 +46,20 @@ type Header struct {
 }
 
 const (
-	baselineFrame = 0xC0
-	extendedFrame = 0xC1
-	huffmanTables = 0xC4
-	arithmeticBit = 0x08
-	firstRestart  = 0xD0
-	startOfImage  = 0xD8
-	endOfImage    = 0xD9
-	startOfScan   = 0xDA
-	quantization  = 0xDB
-	restarts      = 0xDD
-	firstApp      = 0xE0
-	adobeApp      = 0xEE
-	lastApp       = 0xEF
-	comment       = 0xFE
+	baselineFrame    = 0xC0
+	progressiveFrame = 0xC2
+	huffmanTables    = 0xC4
+	arithmeticBit    = 0x08
+	firstRestart     = 0xD0
+	startOfImage     = 0xD8
+	endOfImage       = 0xD9
+	startOfScan      = 0xDA
+	quantization     = 0xDB
+	restarts         = 0xDD
+	firstApp         = 0xE0
+	adobeApp         = 0xEE
+	lastApp          = 0xEF
+	comment          = 0xFE
 )
 
 // parser holds what the segments before the scan have said.
@@ -81,7 +82,13 @@ func (h *Header) Parse(data []byte) error {
 		return fmt.Errorf("not a JPEG file: it starts with %q", data[:min(len(data), 8)])
 	}
 	p := parser{Header: h, data: data}
-	p.readSegments()
+	p.readSegments(func(body []byte, start int) int {
+		if !p.unusual && p.frame != 0 && (p.Components == 1 || p.isYCbCr()) && p.findQuantization() {
+			h.Progressive = h.frame == progressiveFrame
+			h.Plain, h.Scan = !h.Progressive && p.readScan(body), start
+		}
+		return 0
+	})
 	switch {
 	case h.frame == 0:
 		return errors.New("the JPEG header is damaged or cut short: it gives no image size")
@@ -103,8 +110,10 @@ func (h *Header) CheckSize(fileBytes int) error {
 	return nil
 }
 
-func (p *parser) readSegments() {
-	for at := 2; at+4 <= len(p.data); {
+// readSegments calls scan with each scan's header and the start of its data, and goes on from the
+// offset that it returns, unless that is 0.
+func (p *parser) readSegments(scan func(body []byte, start int) int) {
+	for at := 2; at > 0 && at+4 <= len(p.data); {
 		marker := p.data[at+1]
 		switch {
 		case p.data[at] != 0xFF || marker == 0xFF || marker == 0:
@@ -123,8 +132,8 @@ func (p *parser) readSegments() {
 			return
 		}
 		if marker == startOfScan {
-			p.Plain, p.Scan = p.readScan(p.data[start:end]) && !p.unusual, end
-			return
+			at = scan(p.data[start:end], end)
+			continue
 		}
 		p.unusual = !p.readSegment(marker, start, p.data[start:end]) || length < 2 || p.unusual
 		at = end
@@ -158,7 +167,7 @@ func (p *parser) readFrame(marker byte, body []byte) bool {
 	}
 	p.frame, p.Components = marker, int(body[5])
 	p.Height, p.Width = int(body[1])<<8|int(body[2]), int(body[3])<<8|int(body[4])
-	if marker > extendedFrame || body[0] != 8 || p.Components != 1 && p.Components != 3 ||
+	if marker > progressiveFrame || body[0] != 8 || p.Components != 1 && p.Components != 3 ||
 		len(body) != 6+3*p.Components || max(p.Width, p.Height) > largestSide {
 		return false
 	}
@@ -224,21 +233,33 @@ func (p *parser) readHuffman(offset int, body []byte) bool {
 
 func (p *parser) readScan(body []byte) bool {
 	count := p.Components
-	if p.unusual || p.frame == 0 || len(body) != 4+2*count || int(body[0]) != count || count == 3 && !p.isYCbCr() {
+	if len(body) != 4+2*count || int(body[0]) != count {
 		return false
 	}
 	for i := range count {
 		c := &p.Component[i]
-		dc, ac, table := body[2+2*i]>>4, body[2+2*i]&15, p.quantizers[c.quantizer]
-		if body[1+2*i] != c.id || dc > 1 || ac > 1 || p.huffman[dc] == 0 || p.huffman[2+ac] == 0 || table == 0 {
+		dc, ac := body[2+2*i]>>4, body[2+2*i]&15
+		if body[1+2*i] != c.id || dc > 1 || ac > 1 || p.huffman[dc] == 0 || p.huffman[2+ac] == 0 {
 			return false
 		}
 		if i == 0 || body[2+2*i] != body[2] {
 			p.Huffman[2*min(i, 1)], p.Huffman[2*min(i, 1)+1] = p.huffman[dc], p.huffman[2+ac]
 		}
-		c.Quantization, c.Wide = table+1, p.data[table]>>4 == 1
 	}
 	return count == 1 || body[4] == body[6]
+}
+
+// findQuantization reports whether each component's table has been given.
+func (p *parser) findQuantization() bool {
+	for i := range p.Components {
+		c := &p.Component[i]
+		table := p.quantizers[c.quantizer]
+		if table == 0 {
+			return false
+		}
+		c.Quantization, c.Wide = table+1, p.data[table]>>4 == 1
+	}
+	return true
 }
 
 // isYCbCr follows libjpeg's guess at the colours of three components.

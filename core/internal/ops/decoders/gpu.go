@@ -14,23 +14,32 @@ var gpuFormats = [...]cudaops.JPEGFormat{
 	op.RGB: cudaops.JPEGRGB, op.BGR: cudaops.JPEGBGR, op.Gray: cudaops.JPEGGray, op.YCbCr: cudaops.JPEGYCbCr,
 }
 
-// decodeOnGPU gives plain files to the kernels, and the others to libjpeg-turbo. So it does with a
-// file in which the kernels have found anything amiss, when the batch runs again: libjpeg-turbo
-// alone decides what counts as damaged, and the devices agree.
+// decodeOnGPU gives plain and progressive files to the kernels, and the others to libjpeg-turbo. So it
+// does with a file in which the kernels have found anything amiss, when the batch runs again:
+// libjpeg-turbo alone decides what counts as damaged, and the devices agree.
 func (e *encodedImages) decodeOnGPU() (*op.Batch, error) {
 	ctx := e.ctx
+	var progressive []int
+	for i := range e.headers {
+		if e.headers[i].Progressive && !ctx.Retried(i) {
+			progressive = append(progressive, i)
+		}
+	}
+	coefficients, err := e.readProgressive(progressive)
+	if err != nil {
+		return nil, err
+	}
 	plain, others := make([]int, 0, ctx.Len()), []int(nil)
 	for i := range e.headers {
-		if e.headers[i].Plain && e.files.Size(i) <= cudaops.MaxJPEGScanBytes && !ctx.Retried(i) {
+		if e.headers[i].Plain && e.files.Size(i) <= cudaops.MaxJPEGScanBytes && !ctx.Retried(i) || coefficients[i] != 0 {
 			plain = append(plain, i)
 		} else {
 			others = append(others, i)
 		}
 	}
-	if len(others) == 0 {
-		return e.decodeWithKernels(plain)
+	if ctx.CountFallbacks(len(others) + len(coefficients)); len(others) == 0 {
+		return e.decodeWithKernels(plain, coefficients)
 	}
-	ctx.CountFallbacks(len(others))
 	fromHost, err := e.decodeOnHost(others)
 	if err != nil {
 		return nil, err
@@ -38,7 +47,7 @@ func (e *encodedImages) decodeOnGPU() (*op.Batch, error) {
 	if fromHost, err = ctx.Upload(fromHost); err != nil || len(plain) == 0 {
 		return fromHost, err
 	}
-	fromKernels, err := e.decodeWithKernels(plain)
+	fromKernels, err := e.decodeWithKernels(plain, coefficients)
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +63,8 @@ func (e *encodedImages) decodeOnGPU() (*op.Batch, error) {
 }
 
 // decodeWithKernels returns a GPU batch of the samples with the given indices.
-func (e *encodedImages) decodeWithKernels(indices []int) (*op.Batch, error) {
-	ctx, asked := e.ctx, e.ctx.Args.Int("output_type")
+func (e *encodedImages) decodeWithKernels(indices []int, coefficients map[int]uintptr) (*op.Batch, error) {
+	ctx := e.ctx
 	files, err := ctx.Upload(e.files)
 	if err != nil {
 		return nil, err
@@ -66,10 +75,8 @@ func (e *encodedImages) decodeWithKernels(indices []int) (*op.Batch, error) {
 	}
 	findings, err := cudaops.DecodeJPEG(ctx.Queue(), len(indices), func(n int, file *cudaops.JPEG) {
 		i := indices[n]
-		describe(file, &e.headers[i], files.Addrs[i], files.Size(i))
-		file.X, file.Y = e.windows[i].X, e.windows[i].Y
-		file.RegionWidth, file.RegionHeight = e.windows[i].Width, e.windows[i].Height
-		file.Format, file.Output = gpuFormats[e.imageType(i, asked)], pixels.Addrs[n]
+		e.describe(i, file, files.Addrs[i])
+		file.Coefficients, file.Output = coefficients[i], pixels.Addrs[n]
 	})
 	if err != nil {
 		return nil, err
@@ -83,7 +90,15 @@ func (e *encodedImages) decodeWithKernels(indices []int) (*op.Batch, error) {
 	})
 }
 
-// describe fills in what the header of a plain file says, for a copy of the file at addr.
+// describe fills in the file and the window of sample i, for a copy of the file at addr.
+func (e *encodedImages) describe(i int, file *cudaops.JPEG, addr uintptr) {
+	describe(file, &e.headers[i], addr, e.files.Size(i))
+	file.X, file.Y = e.windows[i].X, e.windows[i].Y
+	file.RegionWidth, file.RegionHeight = e.windows[i].Width, e.windows[i].Height
+	file.Format = gpuFormats[e.imageType(i, e.ctx.Args.Int("output_type"))]
+}
+
+// describe fills in what a file's header says, for a copy of the file at addr.
 func describe(file *cudaops.JPEG, header *jpeg.Header, addr uintptr, size int) {
 	*file = cudaops.JPEG{Width: header.Width, Height: header.Height, Components: header.Components,
 		FirstLongCode: header.FirstLongCode, RestartInterval: header.RestartInterval,

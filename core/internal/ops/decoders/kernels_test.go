@@ -73,11 +73,19 @@ func byKernels(t *testing.T, data []byte, header *jpeg.Header, region op.Region,
 	size := regionBytes(region, imageType)
 	input, output := queue.take(len(data), 16), queue.take(size, 1)
 	copy(device.Slice[byte](input, len(data)), data)
-	findings, err := cudaops.DecodeJPEG(queue, 1, func(_ int, file *cudaops.JPEG) {
-		describe(file, header, input, len(data))
-		file.X, file.Y, file.RegionWidth, file.RegionHeight = region.X, region.Y, region.Width, region.Height
-		file.Format, file.Output = gpuFormats[imageType], output
-	})
+	var file cudaops.JPEG
+	describe(&file, header, input, len(data))
+	file.X, file.Y, file.RegionWidth, file.RegionHeight = region.X, region.Y, region.Width, region.Height
+	file.Format, file.Output = gpuFormats[imageType], output
+	if header.Progressive {
+		_, size := file.NeededBlocks()
+		file.Coefficients = queue.take(max(size, 16), 16)
+		clear(device.Slice[byte](file.Coefficients, size))
+		if !jpeg.ReadCoefficients(device.Slice[byte](input, len(data)), header, keptBlocks(&file, file.Coefficients)) {
+			return nil
+		}
+	}
+	findings, err := cudaops.DecodeJPEG(queue, 1, func(_ int, described *cudaops.JPEG) { *described = file })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -106,7 +114,7 @@ func compare(t *testing.T, random *rand.Rand, data []byte) (bool, error) {
 
 	part := op.Region{Y: random.IntN(whole.Height), X: random.IntN(whole.Width)}
 	part.Height, part.Width = random.IntN(whole.Height-part.Y+1), random.IntN(whole.Width-part.X+1)
-	taken := header.Plain
+	taken := header.Plain || header.Progressive
 	for _, region := range []op.Region{whole, part} {
 		want, channels := []byte{}, len(pixels)/(whole.Width*whole.Height)
 		for y := range region.Height {
@@ -118,7 +126,7 @@ func compare(t *testing.T, random *rand.Rand, data []byte) (bool, error) {
 		} else if err == nil && !bytes.Equal(got, want) {
 			t.Fatalf("libjpeg-turbo's region %v of %+v differs from the whole", region, header)
 		}
-		if !header.Plain {
+		if !header.Plain && !header.Progressive {
 			continue
 		}
 		if got = byKernels(t, data, &header, region, imageType); got == nil {
