@@ -45,8 +45,15 @@ func (o *Options) check() error {
 	return nil
 }
 
-// threads relies on GOMAXPROCS, which follows the affinity mask and the container's CPU quota.
-func (o *Options) threads() int { return cmp.Or(o.Threads, runtime.GOMAXPROCS(0)) }
+// threads relies on GOMAXPROCS, which follows the affinity mask and the container's CPU quota. With a
+// GPU it leaves processors to the consumer and to batches that wake, whose delays would idle the GPU.
+func (o *Options) threads(hasGPU bool) int {
+	processors := runtime.GOMAXPROCS(0)
+	if hasGPU {
+		processors -= processors / 8
+	}
+	return cmp.Or(o.Threads, processors)
+}
 
 // inFlight returns the most batches under way, and how many of them may always compute on a GPU.
 // Small batches need company to fill the threads or the GPU.
@@ -59,5 +66,5 @@ func (o *Options) inFlight(hasGPU bool) (batches, onGPU int) {
 	case hasGPU:
 		return max(2*depth, smallBatches), depth + 1
 	}
-	return max(depth+1, min(2*o.threads()/o.BatchSize, smallBatches)), 0
+	return max(depth+1, min(2*o.threads(false)/o.BatchSize, smallBatches)), 0
 }

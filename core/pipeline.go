@@ -77,7 +77,7 @@ func newPipeline(options Options, outputs []Output, open gpuOpener) (*Pipeline, 
 	}
 	inFlight, onGPU := options.inFlight(gpu != nil)
 	p.executor = exec.New(p.plan, exec.Config{GPU: gpu, BatchSize: options.BatchSize,
-		Threads: options.threads(), InFlight: inFlight, OnGPU: onGPU, MemoryLimit: options.MemoryLimit})
+		Threads: options.threads(gpu != nil), InFlight: inFlight, OnGPU: onGPU, MemoryLimit: options.MemoryLimit})
 	return p, nil
 }
 

@@ -13,7 +13,7 @@ func Run(gpu Device, stream Stream, commands []Command) error {
 	}
 	err = gpu.Submit(stream, append(slices.Clip(commands), Command{Action: Record, Event: done}))
 	if err == nil {
-		err = gpu.Await(done)
+		err = AwaitEagerly(gpu, done)
 	}
 	return errors.Join(err, gpu.DestroyEvent(done))
 }

@@ -90,6 +90,9 @@ func (r *run) noteFootprint(outputs []*op.Batch) {
 		}
 	}
 	r.footprint.output.Store(int64(largest))
+	if r.footprint.batch.Load() == 0 {
+		r.settles = true
+	}
 	if held := int64(max(onGPU, onHost, 1)); held > r.footprint.batch.Load() {
 		r.footprint.batch.Store(held)
 	}

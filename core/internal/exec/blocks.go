@@ -75,6 +75,9 @@ func (r *run) finish() {
 	for _, block := range r.blocks {
 		block.Release()
 	}
+	if r.settles {
+		r.pool.Settle()
+	}
 }
 
 func awaitAndDestroy(gpu device.Device, events []device.Event) (err error) {

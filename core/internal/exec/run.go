@@ -29,6 +29,7 @@ type run struct {
 	failures  []*SampleError
 	aborted   error
 	retry     bool
+	settles   bool // it is the first that has succeeded
 	fallbacks int
 }
 

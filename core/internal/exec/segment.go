@@ -128,7 +128,11 @@ func (r *run) submit(uploads, work []device.Command) error {
 	r.threads.release()
 	defer r.threads.acquire(r.iteration)
 	r.timeline.enter(waitingForGPU)
-	if err := r.GPU.Await(lane.events[len(labels)]); err != nil {
+	await := device.Device.Await
+	if r.onDemand() {
+		await = device.AwaitEagerly
+	}
+	if err := await(r.GPU, lane.events[len(labels)]); err != nil {
 		return err
 	}
 	return r.timeline.addGPUSpans(r.GPU, submitted, lane.events, labels)

@@ -39,6 +39,7 @@ type Pool struct {
 	usage    [kinds]Usage
 	requests int
 	asked    [64]int // the sizes of the latest requests
+	settled  bool
 	closed   bool
 }
 
@@ -49,13 +50,13 @@ func NewPool(gpu device.Device, limit int) *Pool { return &Pool{gpu: gpu, limit:
 // Get returns a block of at least size bytes, with one reference.
 func (p *Pool) Get(kind Kind, size int) (*Block, error) {
 	size = roundUp(max(size, 1))
-	repeated := p.note(size)
+	exact := p.note(kind, size)
 	if block := p.reuse(kind, size); block != nil {
 		return block, nil
 	}
 	// The spare room lets the block serve the next, slightly larger batch.
 	spare := size / 4
-	if repeated || p.capped(kind) {
+	if exact || p.capped(kind) {
 		spare = 0
 	}
 	block, err := p.allocate(kind, roundUp(size+spare))
@@ -92,14 +93,23 @@ func roundUp(size int) int { return (size + pageSize - 1) &^ (pageSize - 1) }
 
 func (p *Pool) capped(kind Kind) bool { return p.limit > 0 && (kind == Device || p.gpu == nil) }
 
-// note counts a request, and reports whether a recent one had the very same size.
-func (p *Pool) note(size int) (repeated bool) {
+// Settle ends the first batch, whose GPU blocks have no spare room and are not kept: only now is it
+// known which sizes repeat, and which blocks can be shared.
+func (p *Pool) Settle() {
+	p.mu.Lock()
+	p.settled = true
+	p.mu.Unlock()
+	p.evict(Device, func(idleBlock) bool { return true })
+}
+
+// note counts a request, and reports whether it needs no spare room.
+func (p *Pool) note(kind Kind, size int) (exact bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	repeated = slices.Contains(p.asked[:], size)
+	exact = kind == Device && !p.settled || slices.Contains(p.asked[:], size)
 	p.requests++
 	p.asked[p.requests%len(p.asked)] = size
-	return repeated
+	return exact
 }
 
 // reuse takes the idle block that fits best, or else frees those that a new one will supersede.
