@@ -60,6 +60,10 @@ func Current() int {
 	if _, err := load(); err != nil {
 		return 0
 	}
+	// Asking for the device without a context is an error that compute-sanitizer reports.
+	if context, err := cu.CurrentContext(); err != nil || cast[uintptr](context) == 0 {
+		return 0
+	}
 	current, err := cu.CurrentDevice()
 	if err != nil {
 		return 0
