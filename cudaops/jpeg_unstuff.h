@@ -75,7 +75,7 @@ struct UnstuffShared {
 };
 
 // Readers of the stream look this far past its end.
-constexpr int kStreamPadding = 16;
+constexpr int kStreamPadding = 32;
 
 GODALI_HD void note_restarts(const jpeg_image& image, const Bytes& bytes, uint32_t written,
                              uint32_t interval) {
