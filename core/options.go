@@ -17,7 +17,7 @@ type Options struct {
 	DeviceID *int
 	// Seed fixes all random numbers. If it is nil, each pipeline gets another.
 	Seed *int64
-	// PrefetchDepth says how far to work ahead. With 1, a batch starts when it is asked for. Zero means 2.
+	// PrefetchDepth says how far to work ahead. With 1, a batch is computed when it is asked for. Zero means 2.
 	PrefetchDepth int
 	// NoFuse turns the graph passes off, which changes no result.
 	NoFuse bool
@@ -61,6 +61,8 @@ func (o *Options) inFlight(hasGPU bool) (batches, onGPU int) {
 	const smallBatches = 15
 	depth := cmp.Or(o.PrefetchDepth, 2)
 	switch {
+	case depth == 1 && hasGPU:
+		return 2, 1
 	case depth == 1:
 		return 1, 0
 	case hasGPU:

@@ -69,6 +69,7 @@ func (r *run) awaitAdmission() {
 	}
 	defer r.timeline.enter(r.timeline.enter(waitingForRoom))
 	r.threads.release()
+	r.spinFor(r.admitted)
 	<-r.admitted
 	if r.threads.acquire(r.iteration); r.cancelled.Load() {
 		panic(abort{errCancelled})

@@ -119,7 +119,7 @@ func (e *Executor) awaitFirst(ctx context.Context) (*job, error) {
 		var done, fed <-chan struct{} = nil, e.fed
 		if first != nil {
 			done, fed = first.done, nil
-			e.spinFor(first)
+			e.spinFor(done)
 		}
 		select {
 		case <-done:

@@ -102,6 +102,7 @@ func (r *run) status(step *graph.Step, err error) error {
 }
 
 func (r *run) runStep(step *graph.Step) error {
+	r.awaitDemand(step)
 	r.timeline.enter(stage(step.Index))
 	runtime := &stepRuntime{run: r, step: step}
 	ctx := &op.Context{Runtime: runtime, Args: step.Node.Args, Device: step.Device,
