@@ -107,6 +107,23 @@ func (b *batch) copySources() {
 	b.sources = (**C.char)(memory)
 }
 
+//export batchPlaces
+func batchPlaces(id C.uint64_t, first *C.int32_t, count C.int32_t) *C.godali_error {
+	return withBatch(id, func(b *batch) error {
+		places, err := array("places", first, int(count))
+		if err != nil {
+			return err
+		}
+		if len(places) != b.Len() {
+			return invalid("count is %d, but the batch has %d samples", count, b.Len())
+		}
+		for i := range places {
+			places[i] = C.int32_t(b.Place(i))
+		}
+		return nil
+	})
+}
+
 //export batchUseOn
 func batchUseOn(id C.uint64_t, stream C.godali_stream) *C.godali_error {
 	return withBatch(id, func(b *batch) error {

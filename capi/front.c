@@ -75,6 +75,10 @@ godali_error* godali_batch_sources(godali_batch batch, const char* const** sourc
   return ENTER(batchSources(batch.id, (char***)sources));
 }
 
+godali_error* godali_batch_places(godali_batch batch, int32_t* places, int32_t count) {
+  return ENTER(batchPlaces(batch.id, places, count));
+}
+
 godali_error* godali_batch_use_on(godali_batch batch, godali_stream stream) {
   return ENTER(batchUseOn(batch.id, stream));
 }
@@ -112,6 +116,22 @@ godali_error* godali_pipeline_prefetch(godali_pipeline pipeline) {
 godali_error* godali_pipeline_run(godali_pipeline pipeline, int32_t timeout_ms,
                                   godali_batch* batches, int32_t count) {
   return ENTER(pipelineRun(pipeline.id, timeout_ms, batches, count));
+}
+
+godali_error* godali_pipeline_set_epoch(godali_pipeline pipeline, int64_t epoch) {
+  return ENTER(pipelineSetEpoch(pipeline.id, epoch));
+}
+
+godali_error* godali_pipeline_pad_epochs(godali_pipeline pipeline) {
+  return ENTER(pipelinePadEpochs(pipeline.id));
+}
+
+godali_error* godali_pipeline_checkpoint(godali_pipeline pipeline, int32_t unused, char** text) {
+  return ENTER(pipelineCheckpoint(pipeline.id, unused, text));
+}
+
+godali_error* godali_pipeline_restore(godali_pipeline pipeline, const char* text) {
+  return ENTER(pipelineRestore(pipeline.id, (char*)text));
 }
 
 godali_error* godali_pipeline_report(godali_pipeline pipeline, int32_t report, char** text) {

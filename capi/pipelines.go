@@ -96,7 +96,11 @@ func optionsOf(given *C.godali_options) (core.Options, []core.Output, error) {
 	preserved, preservedErr := convertAll("preserved", given.preserved, given.preserved_count, uses.node)
 	options := core.Options{BatchSize: int(given.batch_size), Threads: int(given.threads),
 		PrefetchDepth: int(given.prefetch_depth), NoFuse: given.no_fuse != 0,
-		MemoryLimit: int(given.memory_limit), Preserve: preserved}
+		MemoryLimit: int(given.memory_limit), Preserve: preserved, OnError: core.ErrorPolicy(given.on_error)}
+	if given.max_errors != nil {
+		limit := int(*given.max_errors)
+		options.MaxErrors = &limit
+	}
 	if given.seed != nil {
 		seed := int64(*given.seed)
 		options.Seed = &seed

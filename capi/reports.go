@@ -37,6 +37,10 @@ func writeReport(to *strings.Builder, p *core.Pipeline, kind C.int32_t) error {
 		return json.NewEncoder(to).Encode(p.Stats())
 	case C.GODALI_REPORT_READERS:
 		return json.NewEncoder(to).Encode(readerMeta(p))
+	case C.GODALI_REPORT_PROGRESS:
+		return json.NewEncoder(to).Encode(progress(p))
+	case C.GODALI_REPORT_ERRORS:
+		return json.NewEncoder(to).Encode(badSamples(p))
 	case C.GODALI_REPORT_TRACE:
 		return p.Trace(to)
 	default:
@@ -54,6 +58,23 @@ func readerMeta(p *core.Pipeline) map[string]map[string]any {
 			"number_of_shards": info.Shards, "shard_id": info.ShardID,
 			"pad_last_batch": info.PadLastBatch, "stick_to_shard": info.StickToShard,
 		}
+	}
+	return all
+}
+
+func progress(p *core.Pipeline) map[string]map[string]any {
+	all := map[string]map[string]any{}
+	for name, at := range p.Progress() {
+		all[name] = map[string]any{"epoch": at.Epoch, "read": at.Read, "samples": at.Samples,
+			"fewest": at.Fewest, "most": at.Most, "shuffled": at.Shuffled, "padded": at.Padded}
+	}
+	return all
+}
+
+func badSamples(p *core.Pipeline) []map[string]string {
+	all := []map[string]string{}
+	for _, bad := range p.Errors() {
+		all = append(all, map[string]string{"source": bad.Source, "operator": bad.Operator, "cause": bad.Cause.Error()})
 	}
 	return all
 }

@@ -73,6 +73,14 @@ func (b *Batch) Source(i int) string {
 	return b.batch.Source(i)
 }
 
+// Place returns the index that sample i would have if no bad sample had been skipped.
+func (b *Batch) Place(i int) int {
+	if b.batch.Places == nil {
+		return i
+	}
+	return b.batch.Places[i]
+}
+
 // Retain adds a reference.
 func (b *Batch) Retain() { b.batch.Retain() }
 

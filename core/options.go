@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime"
 )
@@ -26,6 +27,11 @@ type Options struct {
 	MemoryLimit int
 	// Preserve lists nodes that are part of the pipeline even if no output needs them.
 	Preserve []*Node
+	// OnError says what becomes of a batch with a bad sample.
+	OnError ErrorPolicy
+	// MaxErrors is the most bad samples that Skip and Substitute pass over. After that, a batch with
+	// a new one gives an error. If it is nil, there is no limit.
+	MaxErrors *int
 }
 
 func (o *Options) check() error {
@@ -42,7 +48,22 @@ func (o *Options) check() error {
 			return fmt.Errorf("%s must be from 1 to %d, not %d", bound.name, bound.high, bound.value)
 		}
 	}
+	switch {
+	case o.OnError < Raise || o.OnError > Substitute:
+		return fmt.Errorf("on_error is %d, which is no policy", o.OnError)
+	case o.MaxErrors != nil && o.OnError == Raise:
+		return errors.New(`max_errors needs on_error "skip" or "substitute"`)
+	case o.MaxErrors != nil && *o.MaxErrors < 0:
+		return fmt.Errorf("max_errors must not be negative, but is %d", *o.MaxErrors)
+	}
 	return nil
+}
+
+func (o *Options) maxErrors() int {
+	if o.MaxErrors == nil {
+		return -1
+	}
+	return *o.MaxErrors
 }
 
 // threads relies on GOMAXPROCS, which follows the affinity mask and the container's CPU quota. With a

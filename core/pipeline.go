@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"sync"
 
 	"godali/core/internal/exec"
 	"godali/core/internal/graph"
-	"godali/core/internal/op"
 	"godali/cudaops/driver"
 	"godali/internal/device"
 )
@@ -26,15 +26,14 @@ var ErrOutOfMemory = device.ErrOutOfMemory
 // Stats is an account of where a pipeline's time and memory go. It encodes to JSON.
 type Stats = exec.Stats
 
-// ReaderInfo describes a reader's dataset and shard.
-type ReaderInfo = op.ReaderInfo
-
 // Pipeline makes batches, in order, ahead of their use. Its methods may be called from any goroutine.
 type Pipeline struct {
-	plan     *graph.Plan
-	executor *exec.Executor
-	seed     int64
-	warnings []string
+	plan      *graph.Plan
+	executor  *exec.Executor
+	signature func() graph.Signature
+	seed      int64
+	seeded    bool
+	warnings  []string
 }
 
 // GPUCount returns the number of GPUs that can be used.
@@ -62,7 +61,7 @@ func newPipeline(options Options, outputs []Output, open gpuOpener) (*Pipeline, 
 	if err != nil {
 		return nil, err
 	}
-	p := &Pipeline{seed: rand.Int64()}
+	p := &Pipeline{signature: sync.OnceValue(nodes.Signature), seed: rand.Int64(), seeded: options.Seed != nil}
 	if options.Seed != nil {
 		p.seed = *options.Seed
 	}
@@ -77,7 +76,8 @@ func newPipeline(options Options, outputs []Output, open gpuOpener) (*Pipeline, 
 	}
 	inFlight, onGPU := options.inFlight(gpu != nil)
 	p.executor = exec.New(p.plan, exec.Config{GPU: gpu, BatchSize: options.BatchSize,
-		Threads: options.threads(gpu != nil), InFlight: inFlight, OnGPU: onGPU, MemoryLimit: options.MemoryLimit})
+		Threads: options.threads(gpu != nil), InFlight: inFlight, OnGPU: onGPU, MemoryLimit: options.MemoryLimit,
+		OnError: options.OnError, MaxErrors: options.maxErrors()})
 	return p, nil
 }
 
@@ -125,9 +125,9 @@ func (p *Pipeline) Threads() int { return p.executor.Threads }
 // Prefetch starts on the next batches and does not wait for them.
 func (p *Pipeline) Prefetch() { p.executor.Prefetch() }
 
-// Run returns the next batch of each output, complete; the caller releases them. A batch with a bad
-// sample gives an error, and the next call returns the next batch. If ctx ends, the next call goes
-// on waiting for the same one.
+// Run returns the next batch of each output, complete; the caller releases them. If a batch gives an
+// error, as one with a bad sample does by default, the next call returns the next batch. If ctx ends,
+// the next call goes on waiting for the same one.
 func (p *Pipeline) Run(ctx context.Context) ([]*Batch, error) {
 	outputs, err := p.executor.Run(ctx)
 	if err != nil {
@@ -138,21 +138,6 @@ func (p *Pipeline) Run(ctx context.Context) ([]*Batch, error) {
 		batches[i] = &Batch{output, p.executor.Pool(), p.executor.GPU}
 	}
 	return batches, nil
-}
-
-// Readers describes each reader by its name. A reader without a name has its operator's.
-func (p *Pipeline) Readers() map[string]ReaderInfo {
-	readers := map[string]ReaderInfo{}
-	for _, step := range p.plan.Steps {
-		if reader, ok := step.Operator.(op.Reader); ok {
-			name := step.Node.Name
-			if name == "" {
-				name = fmt.Sprintf("%s_%d", step.Node.Schema.Name, step.Index)
-			}
-			readers[name] = reader.Info()
-		}
-	}
-	return readers
 }
 
 // Node returns the node with a name.

@@ -175,6 +175,10 @@ godali_error* godali_batch_describe(godali_batch batch, godali_data* data);
 /* Gives where each sample came from, such as its file, valid until the handle is released. */
 godali_error* godali_batch_sources(godali_batch batch, const char* const** sources);
 
+/* Writes, for each of the batch's `count` samples, the index that it would have if no bad sample
+ * had been skipped. */
+godali_error* godali_batch_places(godali_batch batch, int32_t* places, int32_t count);
+
 /* Says that the stream works on the batch: its memory is not reused before the work that the stream
  * holds when the handle is released. The stream must exist until then. */
 godali_error* godali_batch_use_on(godali_batch batch, godali_stream stream);
@@ -210,6 +214,13 @@ typedef struct {
   uint64_t id;
 } godali_pipeline;
 
+/* What becomes of a batch with a bad sample. One that would be empty gets one substitute. */
+enum {
+  GODALI_RAISE = 0,     /* it gives an error */
+  GODALI_SKIP = 1,      /* it is shorter */
+  GODALI_SUBSTITUTE = 2 /* another sample takes the place */
+};
+
 /* Only batch_size and the outputs must be set. */
 typedef struct {
   size_t size;
@@ -226,6 +237,10 @@ typedef struct {
   const int32_t* device_id;
   const int64_t* seed;  /* if NULL, each pipeline gets another */
   int64_t memory_limit; /* in bytes of GPU memory, or of host memory without a GPU; 0 is none */
+  /* The most bad samples that are passed over; after that, a batch with a new one gives an error.
+   * NULL sets no limit. */
+  const int64_t* max_errors;
+  int32_t on_error;
 } godali_options;
 
 typedef struct {
@@ -252,18 +267,35 @@ godali_error* godali_pipeline_feed(godali_pipeline pipeline, godali_node source,
 /* Starts on the next batches, and does not wait for them. */
 godali_error* godali_pipeline_prefetch(godali_pipeline pipeline);
 
-/* Gives the next batch of each of the pipeline's `count` outputs. A batch with a bad sample gives
- * an error, and the next call gives the next batch. */
+/* Gives the next batch of each of the pipeline's `count` outputs. If a batch gives an error, as one
+ * with a bad sample does by default, the next call gives the next batch. */
 godali_error* godali_pipeline_run(godali_pipeline pipeline, int32_t timeout_ms,
                                   godali_batch* batches, int32_t count);
 
+/* Makes the next batch the first of an epoch. Data that was fed is discarded. */
+godali_error* godali_pipeline_set_epoch(godali_pipeline pipeline, int64_t epoch);
+
+/* Makes all readers behave from now on as with pad_last_batch. It serves a consumer that cuts off
+ * or drops an epoch's last batch, and would else lose the next epoch's first samples. */
+godali_error* godali_pipeline_pad_epochs(godali_pipeline pipeline);
+
+/* Gives, as JSON that the caller frees with godali_text_free, the pipeline's place: that after the
+ * batches that were given, less the last `unused` ones, which the caller has only fetched ahead. */
+godali_error* godali_pipeline_checkpoint(godali_pipeline pipeline, int32_t unused, char** text);
+
+/* Goes on from a checkpoint of the same graph and datasets. Threads, devices, the batch size and
+ * the number of shards may differ. Data that was fed is discarded. */
+godali_error* godali_pipeline_restore(godali_pipeline pipeline, const char* text);
+
 /* The reports of a pipeline. */
 enum {
-  GODALI_REPORT_PLAN = 1,    /* text for people: the plan after fusion, with its devices */
-  GODALI_REPORT_STATS = 2,   /* JSON: where time and memory go */
-  GODALI_REPORT_TRACE = 3,   /* JSON: a timeline of the latest batches, which Perfetto opens */
-  GODALI_REPORT_READERS = 4, /* JSON: each reader's epoch size and shard, by its name */
-  GODALI_REPORT_WARNINGS = 5 /* text for people, empty if there is nothing to warn of */
+  GODALI_REPORT_PLAN = 1,     /* text for people: the plan after fusion, with its devices */
+  GODALI_REPORT_STATS = 2,    /* JSON: where time and memory go */
+  GODALI_REPORT_TRACE = 3,    /* JSON: a timeline of the latest batches, which Perfetto opens */
+  GODALI_REPORT_READERS = 4,  /* JSON: each reader's epoch size and shard, by its name */
+  GODALI_REPORT_WARNINGS = 5, /* text for people, empty if there is nothing to warn of */
+  GODALI_REPORT_PROGRESS = 6, /* JSON: each reader's epoch and its place in it, by its name */
+  GODALI_REPORT_ERRORS = 7    /* JSON: the source, operator and cause of each bad sample so far */
 };
 
 /* Gives a report, which the caller frees with godali_text_free. */

@@ -63,6 +63,9 @@ def test_a_readers_epochs_equal_dalis(dali, files, policy, pad, stick):
     for (count, shards, batch_size), reset in zip(sizes, resets, strict=False):
         if policy == "DROP" and count // shards < batch_size:
             continue
+        # Here DALI loses samples or gives empty batches: see test_epochs.py.
+        if policy != "FILL" and shards > 1 and (not pad or count // shards % batch_size == 0):
+            continue
         reader = {"pad_last_batch": pad, "stick_to_shard": stick}
         ours, theirs = (
             epochs(
@@ -103,14 +106,6 @@ def test_epochs_that_a_source_ends_equal_dalis(dali, reset, prepare):
         return epochs(module, graph(), "PARTIAL", prepare_first_batch=prepare, **reset)
 
     assert run(godali) == run(dali)
-
-
-def test_a_reset_within_an_epoch_only_warns(files):
-    iterator = DALIClassificationIterator(readers(godali, files[:6], 2), reader_name="Reader")
-    next(iterator)
-    with pytest.warns(UserWarning, match="not reset"):
-        iterator.reset()
-    assert [step[0]["label"].flatten().tolist() for step in iterator] == [[2, 3], [4, 5]]
 
 
 def test_a_failed_batch_keeps_its_place_in_the_epoch(files, tmp_path):

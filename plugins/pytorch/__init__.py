@@ -19,6 +19,9 @@ class DALIGenericIterator(_DaliBaseIterator[dict[str, torch.Tensor]]):
     A tensor stays valid for as long as it is kept. Its memory is reused only after the work that
     was queued on the stream that was current when the tensor was handed out.
 
+    `reset()`, `set_epoch()` and a new loop after `break` leave an epoch at any step.
+    `state_dict()` and `load_state_dict()` resume it.
+
     Args:
         pipelines: One pipeline, or a list of them with one batch size.
         output_map: The key for each of a pipeline's outputs.

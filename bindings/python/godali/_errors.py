@@ -3,6 +3,7 @@
 import sys
 import warnings
 from types import FrameType
+from typing import NamedTuple
 
 
 class GodaliError(RuntimeError):
@@ -15,6 +16,15 @@ class ArgumentError(GodaliError, ValueError, TypeError):
     """An argument is wrong. DALI raises any of the three base types for that."""
 
     __module__ = "godali"
+
+
+class BadSample(NamedTuple):
+    """A sample that an operator could not make."""
+
+    source: str
+    """Its file, or else its place in the data that was fed."""
+    operator: str
+    cause: str
 
 
 def _user_frame() -> tuple[FrameType, int]:

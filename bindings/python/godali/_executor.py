@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import itertools
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from godali import _library as abi
 from godali._errors import GodaliError
@@ -70,9 +70,31 @@ class Executor:
             self._interrupted = [Batch(library, handle) for handle in handles if handle]
         return self._interrupted
 
+    @property
+    def held(self) -> int:
+        """The batches that the library has given, and that Ctrl-C has kept from the caller."""
+        return int(bool(self._interrupted))
+
+    def set_epoch(self, epoch: int) -> None:
+        abi.check(self._library.godali_pipeline_set_epoch(self._handle, epoch))
+        self._interrupted = []
+
+    def pad_epochs(self) -> None:
+        abi.check(self._library.godali_pipeline_pad_epochs(self._handle))
+
+    def checkpoint(self, unused: int) -> str:
+        return self._text(self._library.godali_pipeline_checkpoint, unused + self.held)
+
+    def restore(self, checkpoint: str) -> None:
+        abi.check(self._library.godali_pipeline_restore(self._handle, checkpoint.encode()))
+        self._interrupted = []
+
     def report(self, kind: int) -> str:
+        return self._text(self._library.godali_pipeline_report, kind)
+
+    def _text(self, function: Callable[..., int | None], argument: int) -> str:
         text = ctypes.c_char_p()
-        abi.check(self._library.godali_pipeline_report(self._handle, kind, text))
+        abi.check(function(self._handle, argument, text))
         report = (text.value or b"").decode(errors="backslashreplace")
         self._library.godali_text_free(text)
         return report

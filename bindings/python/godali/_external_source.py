@@ -168,12 +168,15 @@ class Supplier:
         self._callback = callback
         self._inlets = inlets
         # A copy has an iterator of its own.
-        source = copy.copy(callback.source)
+        self.source = source = copy.copy(callback.source)
+        self.origin = next(iter(inlets.values())).origin
         self._source: Source | Workers = source
         # Whether a second request for a batch gives the same one.
         self.repeatable = source.takes_position
         if callback.parallel_depth is not None and options.count > 0:
             self._source = Workers(source, options, callback.parallel_depth)
+        # A worker's iterator is out of reach.
+        self.restartable = source.restartable and (self.repeatable or self._source is source)
 
     def feeds(self, epoch: int, iteration: int, batch_size: int, gpu: int | None) -> list[Feed]:
         result = self._source.get(epoch, iteration, batch_size)

@@ -19,6 +19,8 @@ SCALAR = -1
 CPU, GPU = 0, 1
 ARGUMENT_INT, ARGUMENT_FLOAT, ARGUMENT_STRING, ARGUMENT_OUTPUT = 1, 2, 3, 4
 REPORT_PLAN, REPORT_STATS, REPORT_TRACE, REPORT_READERS, REPORT_WARNINGS = 1, 2, 3, 4, 5
+REPORT_PROGRESS, REPORT_ERRORS = 6, 7
+ERROR_POLICIES = {"raise": 0, "skip": 1, "substitute": 2}
 _INVALID_ARGUMENT, TIMEOUT = 2, 4
 
 # Python handles Ctrl-C only between calls, so no call waits longer than this.
@@ -100,6 +102,8 @@ class Options(_Sized):
         ("device_id", POINTER(c_int32)),
         ("seed", POINTER(c_int64)),
         ("memory_limit", c_int64),
+        ("max_errors", POINTER(c_int64)),
+        ("on_error", c_int32),
     ]
 
 
@@ -127,6 +131,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "node_release": (_Error, Handle),
     "batch_describe": (_Error, Handle, POINTER(Data)),
     "batch_sources": (_Error, Handle, POINTER(POINTER(c_char_p))),
+    "batch_places": (_Error, Handle, POINTER(c_int32), c_int32),
     "batch_use_on": (_Error, Handle, _Stream),
     "batch_to_dlpack": (_Error, Handle, POINTER(View), _Stream, POINTER(c_void_p)),
     "batch_to_dlpack_legacy": (_Error, Handle, POINTER(View), _Stream, POINTER(c_void_p)),
@@ -136,6 +141,10 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "pipeline_feed": (_Error, Handle, Handle, POINTER(Data), _Stream),
     "pipeline_prefetch": (_Error, Handle),
     "pipeline_run": (_Error, Handle, c_int32, POINTER(Handle), c_int32),
+    "pipeline_set_epoch": (_Error, Handle, c_int64),
+    "pipeline_pad_epochs": (_Error, Handle),
+    "pipeline_checkpoint": (_Error, Handle, c_int32, POINTER(c_char_p)),
+    "pipeline_restore": (_Error, Handle, c_char_p),
     "pipeline_report": (_Error, Handle, c_int32, POINTER(c_char_p)),
     "pipeline_close": (_Error, Handle, c_int32),
     "pipeline_release": (_Error, Handle),

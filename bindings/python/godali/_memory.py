@@ -46,6 +46,12 @@ class Batch:
             self._sources = list(texts[: self.data.count])
         return self._sources
 
+    def places(self) -> list[int]:
+        """Returns the index that each sample would have if no bad one had been skipped."""
+        places = (c_int32 * self.data.count)()
+        abi.check(self._library.godali_batch_places(self.handle, places, len(places)))
+        return list(places)
+
     def use_on(self, stream: int) -> None:
         abi.check(self._library.godali_batch_use_on(self.handle, stream))
 

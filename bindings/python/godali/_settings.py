@@ -2,6 +2,7 @@
 
 import ctypes
 import dataclasses
+import json
 import numbers
 from collections.abc import Mapping
 from typing import Any
@@ -19,6 +20,14 @@ class Settings:
     queue_sizes: tuple[int, int]
     fuse: bool
     memory_limit: int | None
+    on_error: str
+    max_errors: int | None
+
+    def __post_init__(self) -> None:
+        if self.on_error not in tuple(abi.ERROR_POLICIES):
+            raise bad("on_error", f'must be "raise", "skip" or "substitute", not {self.on_error!r}')
+        if self.on_error == "raise" and self.max_errors is not None:
+            raise bad("max_errors", 'needs on_error="skip" or "substitute"')
 
     def options(self) -> abi.Options:
         options = abi.Options(
@@ -27,7 +36,10 @@ class Settings:
             prefetch_depth=max(self.queue_sizes),
             no_fuse=not self.fuse,
             memory_limit=self.memory_limit or 0,
+            on_error=abi.ERROR_POLICIES[self.on_error],
         )
+        if self.max_errors is not None:
+            options.max_errors = ctypes.pointer(ctypes.c_int64(self.max_errors))
         if self.device_id is not None:
             options.device_id = ctypes.pointer(ctypes.c_int32(self.device_id))
         if self.seed is not None:
@@ -48,6 +60,13 @@ def integer(name: str, value: Any, low: int, high: int) -> int:
 def optional(name: str, value: Any, low: int, high: int) -> int | None:
     """Takes None and, as older programs for DALI write it, -1 for a value that is left out."""
     return None if value in (None, -1) else integer(name, value, low, high)
+
+
+def checkpoint(stored: bytes | str) -> Any:
+    try:
+        return json.loads(stored)
+    except (TypeError, ValueError, RecursionError) as cause:
+        raise bad("checkpoint", f"is not a checkpoint of godali: {cause}") from None
 
 
 def queue_sizes(depth: Any) -> tuple[int, int]:

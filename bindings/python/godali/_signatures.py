@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 from numpy.typing import NDArray
 
 from godali import _graph
+from godali._sampler import sampler_node
 from godali.data_node import DataNode as DataNode
 from godali.types import ScalarConstant
 
@@ -31,6 +32,8 @@ def operator(name: str, random: bool) -> Callable[[_Function], _Function]:
     def implement(declaration: _Function) -> _Function:
         @functools.wraps(declaration)
         def call(*inputs: Any, **arguments: Any) -> Any:
+            if not isinstance(arguments.get("sampler"), DataNode | None):
+                arguments["sampler"] = sampler_node(name, arguments)
             return _graph.call(name, random, inputs, arguments)
 
         return cast(_Function, call)

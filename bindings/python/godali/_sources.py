@@ -36,6 +36,13 @@ class Source:
                 "cycle", "needs a source that can start again: a collection or a generator function"
             )
         self.takes_position = not self.iterates and _takes_argument(source)
+        self.restartable = self.takes_position or self.iterates and not inspect.isgenerator(source)
+        # Whether it ends epochs, or is told which one it is in.
+        self.has_epochs = self._raises or self.takes_position and (batch_info or not batch)
+
+    def restart(self, epoch: int) -> None:
+        """Prepares for the first batch of an epoch."""
+        self._iterator = None
 
     def get(self, epoch: int, iteration: int, batch_size: int, slots: range | None = None) -> Any:
         """Returns the source's batch, or in sample mode a list of its samples for the slots."""

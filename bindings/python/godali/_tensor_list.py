@@ -56,6 +56,11 @@ class TensorList(Generic[_Sample]):
         self._whole = Memory(batch, data.data, shape, _DTYPES[data.dtype], data.device_id)
         return self
 
+    def _places(self) -> list[int]:
+        """Returns the index that each sample would have if no bad one had been skipped."""
+        batch = self._sources
+        return batch.places() if isinstance(batch, Batch) else list(range(self._count))
+
     def _adopt(self, data: Any, layout: str | None, **options: Any) -> None:
         wrap: Any = self._tensor_type
         if isinstance(data, TensorList):

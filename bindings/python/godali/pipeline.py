@@ -9,16 +9,19 @@ import json
 import os
 import random
 import threading
+import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, Literal, overload
 
 from godali import _graph, _settings, types
 from godali import _library as abi
-from godali._errors import ArgumentError, GodaliError, bad_argument, warn
+from godali._errors import ArgumentError, BadSample, GodaliError, bad_argument, warn
 from godali._executor import Executor
-from godali._external_source import Callback, Feed, Inlet, Supplier, prepare_feed
+from godali._external_source import Inlet, prepare_feed
 from godali._memory import raw_stream
+from godali._sampler import Sampler
+from godali._supply import Supply
 from godali._workers import WorkerOptions
 from godali.data_node import DataNode
 from godali.tensors import TensorListCPU, TensorListGPU
@@ -26,6 +29,7 @@ from godali.tensors import TensorListCPU, TensorListGPU
 __all__ = ["DataNode", "OperatorConcurrency", "Pipeline", "StreamPolicy", "pipeline_def"]
 
 _Outputs = tuple[TensorListCPU | TensorListGPU, ...]
+_IteratorState = Callable[["Pipeline"], tuple[dict[str, Any], int]]
 
 StreamPolicy = enum.Enum("StreamPolicy", "UNSPECIFIED SINGLE PER_BACKEND PER_OPERATOR")
 OperatorConcurrency = enum.Enum("OperatorConcurrency", "UNSPECIFIED NONE BACKEND FULL")
@@ -55,8 +59,13 @@ class Pipeline:
         fuse: False turns the graph passes off, which changes no result.
         memory_limit: A cap on the bytes of GPU memory, or of host memory without a GPU, that
             includes the batches that the program keeps.
+        checkpoint: Where to go on from: what `checkpoint()` has returned. It needs no
+            `enable_checkpointing`.
+        on_error: What becomes of a batch with a bad sample: "raise", "skip", which shortens the
+            batch, or "substitute", which takes another sample. `errors` lists the bad ones.
+        max_errors: The most bad samples to pass over. After that, a batch with a new one raises.
 
-    Checkpoints are refused. The other arguments only tune DALI's internals, and have no effect.
+    The other arguments only tune DALI's internals, and have no effect.
     """
 
     def __init__(
@@ -88,10 +97,9 @@ class Pipeline:
         concurrency: OperatorConcurrency | None = None,
         fuse: bool = True,
         memory_limit: int | None = None,
+        on_error: Literal["raise", "skip", "substitute"] = "raise",
+        max_errors: int | None = None,
     ) -> None:
-        if enable_checkpointing or checkpoint is not None:
-            name = "enable_checkpointing" if enable_checkpointing else "checkpoint"
-            raise NotImplementedError(f'Pipeline: argument "{name}" is not supported')
         if py_start_method not in ("fork", "spawn"):
             problem = f'must be "fork" or "spawn", not {py_start_method!r}'
             raise _settings.bad("py_start_method", problem)
@@ -104,6 +112,8 @@ class Pipeline:
             _settings.queue_sizes(prefetch_queue_depth if exec_pipelined else 1),
             bool(fuse),
             _settings.optional("memory_limit", memory_limit, 1, 2**62),
+            on_error,
+            _settings.optional("max_errors", max_errors, 0, 2**62),
         )
         workers = _settings.integer("py_num_workers", py_num_workers, 0, 2**12)
         self._worker_options = WorkerOptions(workers, py_start_method, py_callback_pickler)
@@ -123,16 +133,21 @@ class Pipeline:
 
         self._graph_outputs: list[DataNode] | None = None
         self._graph_sinks: list[DataNode] = []
-        self._inlets: dict[str, tuple[_graph.Node, Inlet]] = {}
+        self._sampler_nodes: dict[tuple[int, bool], tuple[DataNode, Sampler]] = {}
         self._expected: list[tuple[int, str, Any]] = []
-        self._suppliers: list[Supplier] | None = None
+        self._sources: Supply | None = None
         self._executor: Executor | None = None
         self._building = threading.RLock()
         self._unusable: str | None = None
 
-        # Where the external sources are, and the batches that are scheduled and not handed out.
-        self._source_epoch = self._source_iteration = self._scheduled = 0
-        self._primed = self._source_ended = False
+        # The batches that are scheduled and not handed out.
+        self._scheduled = 0
+        self._primed = self._restored = False
+        self._checkpoint = None if checkpoint is None else _settings.checkpoint(checkpoint)
+        # An iterator tells its state and how many batches it holds, for checkpoints. After a jump,
+        # it finds the state to go on from in _moved.
+        self._ask_iterator: weakref.WeakMethod[_IteratorState] | None = None
+        self._moved: dict[str, Any] | None = None
 
     # Defining the graph.
 
@@ -183,19 +198,13 @@ class Pipeline:
     def start_py_workers(self) -> None:
         """Completes the graph and starts the workers of parallel sources, as `build` does."""
         with self._building:
-            if self._suppliers is not None:
+            if self._sources is not None:
                 return
             if not self._graph_outputs:
                 with self:
                     outputs = self.define_graph()
                 self.set_outputs(*(outputs if isinstance(outputs, list | tuple) else [outputs]))
-            served: dict[Callback, dict[_graph.Node, Inlet]] = {}
-            for node in self._nodes():
-                if node.inlet:
-                    self._inlets[node.name] = node, node.inlet
-                    if node.inlet.callback:
-                        served.setdefault(node.inlet.callback, {})[node] = node.inlet
-            self._suppliers = [Supplier(*one, self._worker_options) for one in served.items()]
+            self._sources = Supply(self._nodes(), self._settings.batch_size, self._worker_options)
 
     def build(self) -> None:
         """Checks the graph, lists datasets and opens the GPU. Other methods call it as needed."""
@@ -206,8 +215,9 @@ class Pipeline:
     def run(self, cuda_stream: Any = None, /, **pipeline_inputs: Any) -> _Outputs:
         """Returns the next batch of each output. Keywords feed the external sources of that name.
 
-        A batch is never overwritten while it is kept. One with a bad sample raises, and the next
-        call returns the next batch. StopIteration means that an external source has ended.
+        A batch is never overwritten while it is kept. If one raises, as one with a bad sample does
+        by default, the next call returns the next batch. StopIteration means that an external
+        source has ended.
         """
         for name, data in pipeline_inputs.items():
             self.feed_input(name, data)
@@ -218,7 +228,7 @@ class Pipeline:
         """Starts one more batch, or at first `prefetch_queue_depth` of them, without waiting."""
         self._usable().prefetch()
         wanted = self._scheduled + 1 if self._primed else max(self._settings.queue_sizes)
-        while self._scheduled < wanted and not self._source_ended:
+        while self._scheduled < wanted and not self._supplied().ended:
             self._supply()
         self._primed = True
 
@@ -273,9 +283,22 @@ class Pipeline:
 
     def reset(self) -> None:
         """Starts the next epoch of the external sources, if one of them has ended."""
-        if self._source_ended:
-            self._source_epoch, self._source_iteration = self._source_epoch + 1, 0
-            self._primed = self._source_ended = False
+        if self._sources and self._sources.ended:
+            self._sources.next_epoch()
+            self._primed = False
+
+    def set_epoch(self, epoch: int) -> None:
+        """Makes the next batch the first of an epoch, in readers, samplers and external sources."""
+        epoch = _settings.integer("epoch", epoch, 0, 2**31 - 1)
+        executor, sources = self._usable(), self._supplied()
+        if not sources.restartable:
+            raise GodaliError(
+                "set_epoch would lose batches that were fed ahead: an external source or a sampler "
+                "cannot start again"
+            )
+        executor.set_epoch(epoch)
+        sources.set_epoch(epoch)
+        self._note_move({"epoch": epoch})
 
     def empty(self) -> bool:
         """Returns whether every scheduled batch has been handed out."""
@@ -284,18 +307,50 @@ class Pipeline:
     def close(self) -> None:
         """Stops the work and frees all memory but that of the batches that are still kept."""
         self._unusable = "the pipeline is closed"
-        for supplier in self._suppliers or ():
-            supplier.close()
+        if self._sources:
+            self._sources.close()
         if self._executor:
             self._executor.close()
 
+    # Resuming.
+
+    def state_dict(self) -> dict[str, Any]:
+        """Returns the place after the batches that were handed out, as plain numbers and text."""
+        executor, ask = self._built(), self._ask_iterator and self._ask_iterator()
+        iterator, held = ask(self) if ask and self._moved is None else (self._moved or {}, 0)
+        state: dict[str, Any] = json.loads(executor.checkpoint(held))
+        for reader in state["readers"]:
+            reader["holds_back"] = iterator.get("layout", {}).get("last_batch_policy") == "PARTIAL"
+        sources = self._supplied().state(self._scheduled + held)
+        return state | {"sources": sources, "iterator": iterator}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Goes on from a state of the same graph and datasets, on any number of shards."""
+        self._restore(self._usable(), state_dict)
+
+    def checkpoint(self, filename: str | os.PathLike[str] | None = None) -> bytes:
+        """Returns `state_dict()` as bytes for the `checkpoint` argument, and may write a file."""
+        checkpoint = json.dumps(self.state_dict()).encode()
+        if filename is not None:
+            Path(filename).write_bytes(checkpoint)
+        return checkpoint
+
     # Looking inside.
+
+    @property
+    def errors(self) -> list[BadSample]:
+        """The bad samples of the batches that were handed out, each once."""
+        report = self._executor.report(abi.REPORT_ERRORS) if self._executor else "[]"
+        return [BadSample(**fields) for fields in json.loads(report)]
 
     def reader_meta(self, name: str | None = None) -> dict[str, Any]:
         """Returns a reader's epoch size and shard, or without a name those of all, by name."""
         readers: dict[str, Any] = json.loads(self._built().report(abi.REPORT_READERS))
         if name is not None and name not in readers:
             raise ArgumentError(f"the pipeline has no reader named {name!r}, only {list(readers)}")
+        for reader, meta in readers.items():
+            if sampler := self._supplied().sampler_of(reader):
+                meta["epoch_size"] = meta["epoch_size_padded"] = sampler.length
         return readers if name is None else dict(readers[name])
 
     @overload
@@ -369,7 +424,9 @@ class Pipeline:
     py_num_workers = property(lambda self: self._worker_options.count)
     py_start_method = property(lambda self: self._worker_options.start_method)
     exec_dynamic = property(lambda self: True)
-    is_restored_from_checkpoint = property(lambda self: False)
+    is_restored_from_checkpoint = property(
+        lambda self: self._restored or self._checkpoint is not None
+    )
     exec_pipelined = property(lambda self: self._tuning["exec_pipelined"])
     exec_async = property(lambda self: self._tuning["exec_async"])
     exec_separated = property(lambda self: self._tuning["exec_separated"])
@@ -389,7 +446,7 @@ class Pipeline:
         return _graph.reachable([*(self._graph_outputs or ()), *self._graph_sinks])
 
     def _require_open_graph(self) -> None:
-        if self._suppliers is not None:
+        if self._sources is not None:
             raise GodaliError("the graph cannot change once the pipeline is built")
 
     def _declared_for_each(self, what: str) -> list[Any]:
@@ -419,58 +476,78 @@ class Pipeline:
         executor = Executor(self._settings.options(), outputs, self._graph_sinks)
         if warning := executor.report(abi.REPORT_WARNINGS):
             warn(warning)
+        if self._checkpoint is not None:
+            self._restore(executor, self._checkpoint)
         return executor
 
     def _usable(self) -> Executor:
         if self._unusable:
             raise GodaliError(self._unusable)
+        if self._sources and (cause := self._sources.out_of_step):
+            # Going on would pair one source's batch with another's next one.
+            raise GodaliError(f"the external sources are out of step since {cause!r}")
         return self._built()
 
     def _inlet(self, data_node: DataNode | str) -> tuple[_graph.Node, Inlet]:
         self._built()
         name = data_node.name if isinstance(data_node, DataNode) else data_node
-        if name not in self._inlets:
+        if name not in self._supplied().inlets:
             raise ArgumentError(f"the pipeline has no external source named {name!r}")
-        return self._inlets[name]
+        return self._supplied().inlets[name]
+
+    def _supplied(self) -> Supply:
+        self.start_py_workers()
+        assert self._sources
+        return self._sources
 
     def _supply(self) -> None:
         """Gives each external source its data for one more batch."""
-        feeds = self._call_sources() if self._suppliers else []
-        if not self._source_ended:
+        sources = self._supplied()
+        feeds = sources.feeds(self._scheduled + 1, self.device_id) if sources.inlets else []
+        if not sources.ended:
             try:
                 self.iter_setup()
             except StopIteration:
-                self._source_ended = True
-        if self._source_ended:
+                sources.ended = True
+        if sources.ended:
             return
         # Counting comes first, as Ctrl-C strikes once the feeding is done.
-        self._source_iteration, self._scheduled = self._source_iteration + 1, self._scheduled + 1
+        sources.iteration, self._scheduled = sources.iteration + 1, self._scheduled + 1
         if feeds and (errors := self._built().feed(feeds)):
-            self._source_iteration -= 1
+            sources.iteration -= 1
             self._scheduled -= 1
             if len(errors) < len(feeds):
-                self._fall_out_of_step(errors[0])
+                sources.out_of_step = errors[0]
             raise errors[0]
 
-    def _call_sources(self) -> list[Feed]:
-        feeds: list[Feed] = []
-        suppliers = self._suppliers or []
-        position = (self._source_epoch, self._source_iteration, self._settings.batch_size)
-        # Every source is called, so that all of them see the end of the epoch and start again.
-        for supplier in suppliers:
-            try:
-                feeds += supplier.feeds(*position, self.device_id)
-            except StopIteration:
-                self._source_ended = True
-            except BaseException as cause:
-                if len(suppliers) > 1 and not all(one.repeatable for one in suppliers):
-                    self._fall_out_of_step(cause)
-                raise
-        return feeds
+    def _restore(self, executor: Executor, state: Mapping[str, Any]) -> None:
+        sources = self._supplied()
+        # A checkpoint from Go or C has only the library's part.
+        start = {"epoch": 0, "iteration": 0, "batch_size": self.batch_size, "samplers": []}
+        try:
+            place = state.get("sources", start)
+            sources.check(place)
+            executor.restore(json.dumps(dict(state)))
+            sources.load(place)
+            self._note_move(dict(state.get("iterator", {})))
+        except GodaliError:
+            raise
+        except (AttributeError, KeyError, TypeError, ValueError) as cause:
+            raise GodaliError(f"the checkpoint is damaged: {cause!r}") from cause
+        self._restored = True
 
-    def _fall_out_of_step(self, cause: BaseException) -> None:
-        """Refuses to go on, rather than pair one source's batch with another's next one."""
-        self._unusable = f"the external sources are out of step since {cause!r}"
+    def _note_move(self, iterator_state: dict[str, Any]) -> None:
+        self._scheduled, self._primed, self._moved = 0, False, iterator_state
+
+    def _progress(self, reader: str) -> dict[str, Any]:
+        if sampler := self._supplied().sampler_of(reader):
+            return self._supplied().progress(sampler, self._scheduled)
+        return dict(json.loads(self._built().report(abi.REPORT_PROGRESS))[reader])
+
+    def _pad_epochs(self) -> None:
+        self._usable().pad_epochs()
+        if (begun := self._supplied().pad_samplers(self._scheduled)) is not None:
+            self.set_epoch(begun)
 
     def _check(self, outputs: _Outputs) -> None:
         for i, what, expected in self._expected:

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"godali/core/internal/dataset/sampling"
 	"godali/core/internal/graph"
 	"godali/core/internal/memory"
 	"godali/core/internal/op"
@@ -29,6 +30,9 @@ type Config struct {
 	// OnGPU is how many of them may compute at once whatever memory that takes. Zero means all.
 	OnGPU       int
 	MemoryLimit int
+	OnError     ErrorPolicy
+	// MaxErrors is the most bad samples that OnError passes over. A negative number sets no limit.
+	MaxErrors int
 }
 
 // After this many batches without a shortage of memory, one more batch may be in flight again.
@@ -38,7 +42,7 @@ const widenAfter = 1024
 type Executor struct {
 	Config
 	plan      *graph.Plan
-	reader    op.Reader
+	readers   []*reader
 	inlets    []*inlet
 	pool      *memory.Pool
 	threads   *threads
@@ -53,15 +57,19 @@ type Executor struct {
 	// active counts the jobs, dropped ones too, and the feeds that use the pool and the lanes.
 	active sync.WaitGroup
 
-	mu       sync.Mutex
-	isClosed bool
-	next     int64  // the iteration that Run returns next
-	horizon  int64  // iterations below it may start
-	jobs     []*job // for next, next+1, ...
-	dropped  []*job // must end before any other starts
-	window   int    // InFlight, or fewer while memory is short
-	sinceCut int
-	lastTry  bool // the first job has the memory all to itself
+	mu            sync.Mutex
+	isClosed      bool
+	course        *course
+	badSamples    badSamples
+	next          int64       // the iteration that Run returns next
+	horizon       int64       // iterations below it may start
+	jobs          []*job      // for next, next+1, ...
+	dropped       []*job      // must end before any other starts
+	unfed         []*op.Batch // dropped jobs may still read them
+	window        int         // InFlight, or fewer while memory is short
+	sinceCut      int
+	lastTry       bool // the first job has the memory all to itself
+	shortOfMemory bool // is why the jobs were dropped
 }
 
 // New returns an idle executor.
@@ -72,13 +80,14 @@ func New(plan *graph.Plan, config Config) *Executor {
 		turn: make(chan struct{}, 1), fed: make(chan struct{}, 1),
 		closing: make(chan struct{}), closed: make(chan struct{})}
 	for _, step := range plan.Steps {
-		if reader, ok := step.Operator.(op.Reader); ok && e.reader == nil {
-			e.reader = reader
+		if dataset, ok := step.Operator.(sampling.Reader); ok {
+			e.readers = append(e.readers, newReader(step, dataset))
 		}
 		if fed, ok := step.Operator.(op.Fed); ok {
 			e.inlets = append(e.inlets, &inlet{step: step, Fed: fed})
 		}
 	}
+	e.course = e.firstCourse()
 	return e
 }
 
@@ -159,7 +168,7 @@ func (e *Executor) firstJob() (*job, error) {
 func (e *Executor) startJobs() {
 	defer e.admitJobs()
 	for !e.isClosed && len(e.dropped) == 0 && e.next+int64(len(e.jobs)) < e.horizon {
-		job := &job{Executor: e, iteration: e.next + int64(len(e.jobs)), done: make(chan struct{})}
+		job := &job{Executor: e, course: e.course, iteration: e.next + int64(len(e.jobs)), done: make(chan struct{})}
 		job.admitted = make(chan struct{})
 		for _, inlet := range e.inlets {
 			if len(inlet.queue) <= len(e.jobs) {
@@ -182,16 +191,21 @@ func (e *Executor) take(finished *job) bool {
 	case len(e.dropped) > 0:
 		release(finished.outputs)
 		if e.dropped = e.dropped[1:]; len(e.dropped) == 0 {
-			e.pool.Trim()
+			release(e.unfed)
+			if e.unfed = nil; e.shortOfMemory {
+				e.pool.Trim()
+			}
+			e.shortOfMemory = false
 		}
 		return false
 	case errors.Is(finished.err, device.ErrOutOfMemory) && !e.lastTry:
 		// A batch is a pure function of its iteration, so later ones can be dropped and made again.
 		e.window, e.sinceCut, e.lastTry = max(e.reach()-1, 1), 0, e.reach() == 1
-		e.horizon = e.next
-		e.dropJobs()
+		e.horizon, e.shortOfMemory = e.next, true
+		e.dropJobs(len(e.jobs))
 		return false
 	}
+	e.account(finished)
 	e.jobs, e.next, e.lastTry = e.jobs[1:], e.next+1, false
 	if e.sinceCut++; e.sinceCut%widenAfter == 0 {
 		e.window = min(e.window+1, e.InFlight)
@@ -202,12 +216,13 @@ func (e *Executor) take(finished *job) bool {
 	return true
 }
 
-func (e *Executor) dropJobs() {
-	for _, job := range e.jobs {
+// dropJobs cancels the first jobs.
+func (e *Executor) dropJobs(count int) {
+	for _, job := range e.jobs[:count] {
 		job.cancelled.Store(true)
 		job.letIn()
 	}
-	e.dropped, e.jobs = append(e.dropped, e.jobs...), nil
+	e.dropped, e.jobs = append(e.dropped, e.jobs[:count]...), e.jobs[count:]
 }
 
 // Close stops the work and frees everything but the outputs that callers still hold. If ctx ends
@@ -216,7 +231,7 @@ func (e *Executor) Close(ctx context.Context) error {
 	e.mu.Lock()
 	if !e.isClosed {
 		e.isClosed = true
-		e.dropJobs()
+		e.dropJobs(len(e.jobs))
 		close(e.closing)
 		go e.freeAll()
 	}
@@ -235,6 +250,7 @@ func (e *Executor) freeAll() {
 	for _, job := range e.dropped {
 		release(job.outputs)
 	}
+	release(e.unfed)
 	for _, inlet := range e.inlets {
 		inlet.close()
 	}

@@ -167,10 +167,13 @@ func TestSegmentsPassValuesBetweenDevicesAndCloseFreesAll(t *testing.T) {
 func TestARunTakesAnySubsetAndSamplesKeepTheirIdentity(t *testing.T) {
 	e := start(t, Config{GPU: emulator.New(), BatchSize: 4, Threads: 1, InFlight: 1},
 		node(t, "gpu", double, node(t, "cpu", positions(1))))
-	job := &job{Executor: e, iteration: 5}
+	job := &job{Executor: e, course: e.course, iteration: 5}
 	job.admitted = make(chan struct{})
 	job.letIn()
-	all, _ := job.samples()
+	if err := job.lineUp(); err != nil {
+		t.Fatal(err)
+	}
+	all := job.samples()
 	e.threads.acquire(0)
 	for _, c := range []struct {
 		samples []op.Sample

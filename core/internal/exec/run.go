@@ -2,7 +2,6 @@ package exec
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -32,21 +31,6 @@ type run struct {
 	settles   bool // it is the first that has succeeded
 	fallbacks int
 }
-
-// SampleError is the status of a sample that could not be made.
-type SampleError struct {
-	Node *graph.Node
-	Slot int
-	// Source is where the sample came from, if that is known.
-	Source string
-	Cause  error
-}
-
-func (e *SampleError) Error() string {
-	return fmt.Sprintf("%v: %s: %v", e.Node, cmp.Or(e.Source, fmt.Sprint("sample ", e.Slot)), e.Cause)
-}
-
-func (e *SampleError) Unwrap() error { return e.Cause }
 
 func (j *job) attempt(samples []op.Sample) (outputs []*op.Batch, err error) {
 	r := &run{job: j, samples: samples, values: make([][][2]*op.Batch, len(j.plan.Steps))}
@@ -90,11 +74,7 @@ func (r *run) status(step *graph.Step, err error) error {
 		return errRetry
 	case r.aborted == nil && len(r.failures) > 0:
 		slices.SortStableFunc(r.failures, func(a, b *SampleError) int { return a.Slot - b.Slot })
-		var all []error
-		for _, failure := range r.failures {
-			all = append(all, failure)
-		}
-		return errors.Join(all...)
+		return sampleErrors(r.failures)
 	case err != nil && step != nil:
 		return fmt.Errorf("%v: %w", step.Node, err)
 	}
@@ -106,13 +86,17 @@ func (r *run) runStep(step *graph.Step) error {
 	r.timeline.enter(stage(step.Index))
 	runtime := &stepRuntime{run: r, step: step}
 	ctx := &op.Context{Runtime: runtime, Args: step.Node.Args, Device: step.Device,
-		Iteration: r.iteration, Samples: r.samples, Key: step.Key}
+		Iteration: r.iteration, Samples: r.samples, Key: r.course.keys[step.Index]}
 	if err := r.bindInputs(step, ctx); err != nil {
+		return err
+	}
+	if err := r.bindIndices(step, ctx); err != nil {
 		return err
 	}
 	if len(ctx.Inputs) > 0 {
 		runtime.source = ctx.Inputs[0].Source
 	}
+	runtime.indices = ctx.Indices
 	outputs, err := step.Operator.Run(ctx)
 	if err != nil || runtime.Failed() {
 		return err
@@ -165,7 +149,7 @@ func (r *run) bindInputs(step *graph.Step, ctx *op.Context) error {
 
 // subset picks the run's samples from a whole batch.
 func (r *run) subset(whole *op.Batch) *op.Batch {
-	if len(r.samples) == whole.Len() {
+	if len(r.bad) == 0 && len(r.samples) == whole.Len() {
 		return whole
 	}
 	part, samples := *whole, r.samples

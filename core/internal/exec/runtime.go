@@ -3,6 +3,7 @@ package exec
 import (
 	"unsafe"
 
+	"godali/core/internal/dataset/sampling"
 	"godali/core/internal/graph"
 	"godali/core/internal/memory"
 	"godali/core/internal/op"
@@ -13,8 +14,9 @@ import (
 // stepRuntime is the op.Runtime of one step in one run.
 type stepRuntime struct {
 	*run
-	step   *graph.Step
-	source func(i int) string
+	step    *graph.Step
+	source  func(i int) string
+	indices []int // of a reader's samples
 }
 
 func hostKind(step *graph.Step) memory.Kind {
@@ -60,9 +62,12 @@ func (s *stepRuntime) Inspect(addr uintptr, size int, check func(copied uintptr)
 }
 
 func (s *stepRuntime) Fail(i int, cause error) {
-	failure := &SampleError{Node: s.step.Node, Slot: s.samples[i].Slot, Cause: cause}
+	failure := &SampleError{Node: s.step.Node, Slot: s.samples[i].Slot, Iteration: s.iteration, Cause: cause}
 	if s.source != nil {
 		failure.Source = s.source(i)
+	}
+	if dataset, reads := s.step.Operator.(sampling.Reader); reads {
+		failure.Source, failure.causeNamesSource = dataset.SampleName(s.indices[i]), true
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

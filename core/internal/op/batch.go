@@ -18,6 +18,9 @@ type Batch struct {
 	// Source names where sample i came from, such as its file. The executor passes it on from an
 	// operator's first input. It may be nil.
 	Source func(i int) string
+	// Places is set in an output from which bad samples were left out. It has the index that each
+	// sample would have had otherwise.
+	Places []int
 	// Pending stands in for Addrs in a batch whose elements are not computed yet.
 	Pending Pending
 }

@@ -14,7 +14,8 @@ import (
 
 // Sample is the identity of a sample, which it keeps whatever subset of its batch is run.
 type Sample struct {
-	// Slot is the index within the iteration's whole batch.
+	// Slot is the index within the iteration's whole batch. A copy that stands in for a bad sample
+	// has its original's.
 	Slot            int
 	Epoch, Position int64
 }
@@ -61,6 +62,8 @@ type Context struct {
 	Samples   []Sample
 	Inputs    []*Batch
 	Key       rng.Key
+	// Indices is, for a reader, each sample's index in its dataset.
+	Indices []int
 
 	perSample map[string]Values
 }

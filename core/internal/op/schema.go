@@ -80,9 +80,10 @@ type ReaderInfo struct {
 // their identity, from which every random operator draws.
 type Reader interface {
 	Info() ReaderInfo
-	// Locate returns the epoch and the dataset-wide position of a slot of an iteration's batch.
-	Locate(iteration int64, slot int) (epoch, position int64)
 }
+
+// SamplerArg is the per-sample argument by which the user chooses a reader's samples.
+const SamplerArg = "sampler"
 
 // Fed is a started operator whose data the user supplies. It gets that data as its only input.
 type Fed interface {

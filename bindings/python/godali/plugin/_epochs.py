@@ -3,8 +3,6 @@
 import enum
 from typing import Any
 
-from godali._errors import ArgumentError
-
 
 class LastBatchPolicy(enum.Enum):
     """What an iterator does when the epoch ends within a batch."""
@@ -23,6 +21,9 @@ def _round_up(count: int, step: int) -> int:
 
 class Epochs:
     """Epochs of a given size, counted over all pipelines, or ended by the pipeline if it is -1."""
+
+    # The attributes that a checkpoint stores.
+    counters: tuple[str, ...] = ("size", "borrowed", "drawn")
 
     def __init__(
         self, size: int, batch_size: int, pipelines: int, policy: LastBatchPolicy, padded: bool
@@ -45,6 +46,10 @@ class Epochs:
     def drops_next(self) -> bool:
         return self.policy is LastBatchPolicy.DROP and 0 < self.left() < self.step
 
+    def steps_left(self) -> int:
+        """Returns the batches before the next epoch, be they handed out or dropped."""
+        return max(_round_up(self.left(), self.step) // self.step, 0)
+
     def batches(self) -> int:
         if self.policy is LastBatchPolicy.DROP:
             return self.size // self.step
@@ -60,35 +65,58 @@ class Epochs:
         self.drawn = 0
 
 
-class ShardedEpochs(Epochs):
-    """Epochs of a reader, counted for one shard, in which all shards draw equally many batches."""
+class ReaderEpochs(Epochs):
+    """What is left of one epoch of a reader, as its pipelines report it, counted for one shard."""
 
-    def __init__(self, readers: list[dict[str, Any]], batch_size: int, policy: LastBatchPolicy):
-        first = readers[0]
-        for key in ("epoch_size", "number_of_shards", "pad_last_batch", "stick_to_shard"):
-            if any(reader[key] != first[key] for reader in readers):
-                raise ArgumentError(f"the readers of an iterator's pipelines differ in {key}")
-        total, shards = first["epoch_size"], first["number_of_shards"]
-        self.shard_sizes = [total * (i + 1) // shards - total * i // shards for i in range(shards)]
-        if policy is LastBatchPolicy.DROP:
-            size = min(self.shard_sizes)
-        elif first["pad_last_batch"]:
-            size = first["epoch_size_padded"] // shards
-        else:
-            size = _round_up(max(self.shard_sizes), batch_size)
-        super().__init__(size, batch_size, 1, policy, first["pad_last_batch"])
-        self.rotates = not first["stick_to_shard"]
-        self.shard_ids = [reader["shard_id"] for reader in readers]
-        # For each shard: its samples in this epoch, and those of them that the last epoch took.
-        self.due = list(self.shard_sizes)
-        self.taken = [0] * shards
+    counters = ("size", "drawn", "end")
+
+    def __init__(self, places: list[dict[str, Any]], batch_size: int, policy: LastBatchPolicy):
+        first = places[0]
+        size = first["fewest" if policy is LastBatchPolicy.DROP else "most"]
+        super().__init__(size, batch_size, 1, policy, True)
+        self.padded = first["padded"]
+        self.drawn = min(place["read"] for place in places)
+        self.end = first["most"]
+        self.shard_sizes = [place["samples"] for place in places]
+
+    def over(self) -> bool:
+        return self.left() <= 0
+
+    def steps_left(self) -> int:
+        return max(_round_up(self.end - self.drawn, self.step) // self.step, 0)
 
     def partial_counts(self) -> list[int]:
-        return [self.shard_sizes[shard] - self.drawn for shard in self.shard_ids]
+        # Padding repeats a shard's last sample. So a shard that would have nothing for the last
+        # step holds that sample back, and hands it out then.
+        return [
+            max(size - self.drawn - (size < self.end and size - self.drawn == self.step), 1)
+            for size in self.shard_sizes
+        ]
+
+
+class BorrowingEpochs(Epochs):
+    """Epochs of a reader that fills its last batch from the next epoch, counted for one shard."""
+
+    counters = ("size", "borrowed", "drawn", "due", "taken")
+
+    def __init__(self, readers: list[dict[str, Any]], batch_size: int, policy: LastBatchPolicy):
+        reader, self.pipelines = readers[0], len(readers)
+        self.total, shards = reader["epoch_size"], reader["number_of_shards"]
+        # For each shard: its samples in this epoch, and those of them that the last epoch took.
+        self.due = [
+            self.total * (i + 1) // shards - self.total * i // shards for i in range(shards)
+        ]
+        self.taken = [0] * shards
+        self.rotates = not reader["stick_to_shard"]
+        dropping = policy is LastBatchPolicy.DROP
+        size = min(self.due) if dropping else _round_up(max(self.due), batch_size)
+        super().__init__(size, batch_size, 1, policy, False)
+
+    def partial_counts(self) -> list[int]:
+        # Readers with several shards are padded for this policy.
+        return [self.total - self.drawn] * self.pipelines
 
     def restart(self) -> None:
-        if self.rotates:
-            self.shard_ids = [(shard + 1) % len(self.due) for shard in self.shard_ids]
         if self.borrows:
             self._carry_over()
         self.drawn = 0

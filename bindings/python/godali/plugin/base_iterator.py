@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Generic, TypeVar
+import copy
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, TypeVar
 
-from godali._errors import ArgumentError, GodaliError, bad_argument, warn
+from godali._errors import ArgumentError, GodaliError, bad_argument
 from godali.pipeline import Pipeline
-from godali.plugin._epochs import Epochs, LastBatchPolicy, ShardedEpochs
+from godali.plugin._epochs import BorrowingEpochs, Epochs, LastBatchPolicy, ReaderEpochs
 from godali.tensors import TensorListCPU, TensorListGPU
 
 __all__ = ["LastBatchPolicy"]
@@ -38,16 +40,24 @@ class _DaliBaseIterator(Generic[_Batch]):
         self._auto_reset = auto_reset in (True, "yes")
         if fill_last_batch is not None:
             last_batch_policy = LastBatchPolicy.FILL if fill_last_batch else LastBatchPolicy.PARTIAL
-        self._epochs = self._plan(int(size), reader_name, last_batch_padded, last_batch_policy)
+        self._size, self._reader_name, self._padded = int(size), reader_name, last_batch_padded
+        self._policy = last_batch_policy
+        self._check_arguments()
 
-        self._started = False
         # The next step's outputs so far, and how many of their pipelines were told to go on.
         # They are kept here so that an exception between two pipelines loses nothing.
         self._fetched: list[_Outputs | GodaliError] = []
         self._rescheduled = 0
+        # Whether the pipelines are scheduled, whether a loop is under way or has seen the epoch's
+        # end, and whether the epoch was resumed and has had no step since.
+        self._started = self._looping = self._ended = self._resumed = False
+        self._epoch = 0
         for pipe in self._pipes:
             pipe.build()
-        if prepare_first_batch:
+            pipe._ask_iterator = weakref.WeakMethod(self._state_for)
+        restored = any(pipe._moved for pipe in self._pipes)
+        self._follow_pipelines()
+        if prepare_first_batch and not restored:
             self._prepare()
 
     def _convert(self, outputs: _Outputs, count: int | None) -> _Batch:
@@ -57,7 +67,13 @@ class _DaliBaseIterator(Generic[_Batch]):
     @property
     def size(self) -> int:
         """The samples in this epoch (of one shard, with `reader_name`), or -1 if unknown."""
-        return self._epochs.size
+        return self._current().size
+
+    @property
+    def epoch(self) -> int:
+        """The number of the epoch that the iterator is in."""
+        self._current()
+        return self._epoch
 
     def __len__(self) -> int:
         if self.size < 0:
@@ -68,71 +84,180 @@ class _DaliBaseIterator(Generic[_Batch]):
         return True
 
     def __iter__(self: _Self) -> _Self:
-        if self._epochs.drawn and self._may_reset():
+        """Starts the next epoch if this one is used up, or if a loop has broken out of it."""
+        self._current()
+        if self._looping or self._ended or self._used_up() and not self._resumed:
             self.reset()
+        self._looping = True
         return self
 
     def __next__(self) -> list[_Batch]:
-        epochs = self._epochs
-        self._skip_dropped()
-        if epochs.over():
-            if self._auto_reset:
-                self.reset()
-            raise StopIteration
-        counts = None
-        if epochs.policy is LastBatchPolicy.PARTIAL:
-            counts = epochs.partial_counts()
+        epochs = self._current()
+        counts = epochs.partial_counts() if epochs.policy is LastBatchPolicy.PARTIAL else None
         try:
+            if epochs.over() or epochs.drops_next():
+                raise StopIteration
             results = self._draw()
         except StopIteration:
-            if self._auto_reset and epochs.size < 0:
+            self._looping, self._ended = False, True
+            if self._auto_reset and (epochs.size < 0 or self._used_up()):
                 self.reset()
             raise
-        outputs = [self._checked(result) for result in results]
+        outputs = [self._checked(*one) for one in zip(self._pipes, results, strict=True)]
         if counts is None:
             return [self._convert(one, None) for one in outputs]
-        return [self._convert(one, count) for one, count in zip(outputs, counts, strict=False)]
+        return [
+            self._convert(one, self._count_within(one, count))
+            for one, count in zip(outputs, counts, strict=False)
+        ]
 
     def next(self) -> list[_Batch]:
         """Returns the next batches, as `next(iterator)` does."""
         return self.__next__()
 
     def reset(self) -> None:
-        """Starts the next epoch. Within an epoch it only warns."""
-        if not self._may_reset():
-            warn("the iterator was not reset, as its epoch is not over")
+        """Leaves the rest of the epoch, and starts the next. Before any step it does nothing."""
+        epochs = self._current()
+        if not epochs.drawn and not self._ended:
             return
-        self._skip_dropped()
-        self._epochs.restart()
-        for pipe in self._pipes:
-            pipe.reset()
-            if pipe.empty():
-                pipe.schedule_run()
-        self._started = True
+        sources = [pipe._supplied() for pipe in self._pipes]
+        if epochs.size < 0:
+            jumps = not self._used_up() and sources[0].has_epochs
+        else:
+            borrows = isinstance(epochs, ReaderEpochs) and not epochs.padded
+            jumps = borrows or epochs.steps_left() > 1
+        if jumps and all(one.restartable for one in sources):
+            self._jump(self._epoch + 1)
+        else:
+            self._walk_to_next_epoch()
+
+    def set_epoch(self, epoch: int) -> None:
+        """Starts an epoch, whose order depends only on its number and the seed.
+
+        Just after `load_state_dict`, naming the resumed epoch keeps the place in it.
+        """
+        self._current()
+        if epoch == self._epoch and self._resumed:
+            return
+        if not all(pipe._supplied().restartable for pipe in self._pipes):
+            # Such sources cannot jump, but they can go from one epoch to the next.
+            if epoch == self._epoch + 1:
+                self.reset()
+            if epoch == self._epoch and not self._epochs.drawn:
+                return
+        self._jump(epoch)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Returns the place after the steps so far, as plain numbers and text."""
+        return {"pipelines": [pipe.state_dict() for pipe in self._pipes]}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Goes on from a state of the same graph and datasets, on any number of shards."""
+        states = state_dict.get("pipelines") if isinstance(state_dict, Mapping) else None
+        if not isinstance(states, list) or not states:
+            raise self._bad("state_dict", "is not the state of an iterator")
+        if len(states) != len(self._pipes):
+            states = states[:1] * len(self._pipes)
+        for pipe, state in zip(self._pipes, states, strict=True):
+            pipe.load_state_dict(state)
+        self._current()
+
+    def checkpoints(self) -> list[bytes]:
+        """Returns a `checkpoint` for each pipeline. A new iterator over them goes on from here."""
+        return [pipe.checkpoint() for pipe in self._pipes]
 
     def _bad(self, name: str, problem: str) -> ArgumentError:
         return bad_argument(type(self).__name__, name, problem)
 
-    def _plan(self, size: int, reader: str | None, padded: bool, policy: LastBatchPolicy) -> Epochs:
-        if not isinstance(policy, LastBatchPolicy):
-            raise self._bad("last_batch_policy", f"must be a LastBatchPolicy, not {policy!r}")
-        if size == 0:
+    def _check_arguments(self) -> None:
+        if not isinstance(self._policy, LastBatchPolicy):
+            raise self._bad("last_batch_policy", f"must be a LastBatchPolicy, not {self._policy!r}")
+        if self._size == 0:
             raise self._bad("size", "must not be 0")
-        if reader:
-            if size > 0 or padded:
-                name = "size" if size > 0 else "last_batch_padded"
-                raise self._bad(name, 'cannot be given with "reader_name", which determines it')
-            readers = [pipe.reader_meta(reader) for pipe in self._pipes]
-            return ShardedEpochs(readers, self.batch_size, policy)
-        if size < 0:
-            if len(self._pipes) > 1:
-                raise self._bad("size", 'or "reader_name" is required for several pipelines')
-            # The pipeline ends the epoch, after a last batch that is as its source gave it.
-            size, policy = -1, LastBatchPolicy.FILL
-        return Epochs(size, self.batch_size, len(self._pipes), policy, padded)
+        if self._reader_name and (self._size > 0 or self._padded):
+            name = "size" if self._size > 0 else "last_batch_padded"
+            raise self._bad(name, 'cannot be given with "reader_name", which determines it')
+        if not self._reader_name and self._size < 0 and len(self._pipes) > 1:
+            raise self._bad("size", 'or "reader_name" is required for several pipelines')
+
+    def _current(self) -> Epochs:
+        if any(pipe._moved is not None for pipe in self._pipes):
+            self._follow_pipelines()
+        return self._epochs
+
+    def _follow_pipelines(self) -> None:
+        """Takes up the count where the pipelines are, at first and after they have jumped."""
+        stored = self._pipes[0]._moved or {}
+        self._epoch = stored.get("epoch", 0)
+        self._fetched, self._rescheduled, self._started = [], 0, False
+        self._ended, self._resumed = bool(stored.get("ended")), False
+        self._epochs = epochs = self._plan(stored)
+        if "layout" in stored:
+            if stored["layout"] == self._layout:
+                self._epoch = stored["epoch"]
+                vars(epochs).update({name: stored["counters"][name] for name in epochs.counters})
+            elif not isinstance(epochs, ReaderEpochs):
+                raise GodaliError(
+                    f"the checkpoint is of an iterator with {stored['layout']}, not "
+                    f'{self._layout}: only one with "reader_name" can change that'
+                )
+            elif self._epoch > stored["epoch"]:
+                self._epoch, epochs.drawn = self._epoch - 1, epochs.end
+            self._looping = False
+            self._resumed = not self._ended and stored["counters"]["drawn"] > 0
+        for pipe in self._pipes:
+            pipe._moved = None
+
+    def _plan(self, stored: Mapping[str, Any]) -> Epochs:
+        """Returns the count of the epoch that the pipelines are in."""
+        size, batch_size, policy, name = (
+            self._size,
+            self.batch_size,
+            self._policy,
+            self._reader_name,
+        )
+        self._layout: dict[str, Any] = {"batch_size": batch_size, "last_batch_policy": policy.name}
+        readers = [pipe.reader_meta(name) for pipe in self._pipes] if name else []
+        if not name or readers[0]["epoch_size"] < 0:
+            self._layout |= {"size": size, "pipelines": len(self._pipes)}
+            if size < 0:
+                # The pipeline ends the epoch, after a last batch that is as its source gave it.
+                size, policy = -1, LastBatchPolicy.FILL
+            return Epochs(size, batch_size, len(self._pipes), policy, self._padded)
+
+        for key in ("epoch_size", "number_of_shards", "pad_last_batch", "stick_to_shard"):
+            if any(reader[key] != readers[0][key] for reader in readers):
+                raise ArgumentError(f"the readers of an iterator's pipelines differ in {key}")
+        self._layout["shards"] = shards = readers[0]["number_of_shards"]
+        shuffled = self._pipes[0]._progress(name)["shuffled"]
+        if policy is not LastBatchPolicy.FILL and (shuffled or shards > 1):
+            # What is cut off must be padding, not the first samples of the next epoch.
+            for pipe in self._pipes:
+                pipe._pad_epochs()
+        places = [pipe._progress(name) for pipe in self._pipes]
+        self._epoch = min(place["epoch"] for place in places)
+        if "layout" in stored:
+            borrowing = stored["layout"] == self._layout and "due" in stored["counters"]
+        else:
+            sampled = self._pipes[0]._supplied().sampler_of(name)
+            whole = places[0]["most"] == -(-readers[0]["epoch_size"] // shards)
+            begun = any(place["read"] for place in places)
+            borrowing = whole and not (places[0]["padded"] or sampled or begun)
+        if borrowing:
+            return BorrowingEpochs(readers, batch_size, policy)
+        return ReaderEpochs(places, batch_size, policy)
+
+    def _state_for(self, pipe: Pipeline) -> tuple[dict[str, Any], int]:
+        """Returns the iterator's part of a pipeline's checkpoint, and the batches fetched ahead."""
+        counters = {name: getattr(self._epochs, name) for name in self._epochs.counters}
+        state = {"epoch": self._epoch, "ended": self._ended, "layout": self._layout}
+        held = pipe in self._pipes[: len(self._fetched)]
+        return copy.deepcopy(state | {"counters": counters}), int(held)
 
     def _prepare(self) -> None:
         if self._epochs.drops_next():
+            if self._epochs.drawn:
+                return
             raise GodaliError(
                 f"there is no data: an epoch of {self.size} samples is less than one batch, "
                 "which LastBatchPolicy.DROP skips"
@@ -144,22 +269,47 @@ class _DaliBaseIterator(Generic[_Batch]):
                 "there is no data: the pipeline ended before its first batch"
             ) from None
 
-    def _may_reset(self) -> bool:
-        return self._epochs.size < 0 or self._epochs.over() or self._epochs.drops_next()
+    def _used_up(self) -> bool:
+        if self._epochs.size < 0:
+            return self._ended or self._started and not self._fetched and self._pipes[0].empty()
+        return self._epochs.over() or self._epochs.drops_next()
 
-    def _skip_dropped(self) -> None:
-        if self._epochs.drops_next():
+    def _jump(self, epoch: int) -> None:
+        for pipe in self._pipes:
+            pipe.set_epoch(epoch)
+        self._follow_pipelines()
+        self._start()
+
+    def _walk_to_next_epoch(self) -> None:
+        epochs = self._epochs
+        self._start()
+        for _ in range(epochs.steps_left()):
             try:
                 self._draw()
             except StopIteration:
                 # The source has dropped the incomplete batch itself.
-                self._epochs.drawn += self._epochs.step
+                epochs.drawn += epochs.step * epochs.steps_left()
+                break
+        self._epoch += epochs.size >= 0 or self._pipes[0]._supplied().ended
+        if isinstance(epochs, ReaderEpochs):
+            self._epochs = self._plan({})
+        else:
+            epochs.restart()
+        self._ended = self._resumed = False
+        for pipe in self._pipes:
+            pipe.reset()
+            if pipe.empty():
+                pipe.schedule_run()
+        self._started = True
 
-    def _fetch(self) -> None:
+    def _start(self) -> None:
         if not self._started:
             for pipe in self._pipes:
                 pipe.schedule_run()
             self._started = True
+
+    def _fetch(self) -> None:
+        self._start()
         for pipe in self._pipes[len(self._fetched) :]:
             try:
                 self._fetched.append(pipe.share_outputs())
@@ -174,17 +324,25 @@ class _DaliBaseIterator(Generic[_Batch]):
         self._fetch()
         results, self._fetched, self._rescheduled = self._fetched, [], 0
         self._epochs.drawn += self._epochs.step
+        self._resumed = False
         return results
 
-    def _checked(self, result: _Outputs | GodaliError) -> _Outputs:
+    def _checked(self, pipe: Pipeline, result: _Outputs | GodaliError) -> _Outputs:
         if isinstance(result, GodaliError):
             raise result
-        if self._epochs.size > 0 and len(result[0]) != self.batch_size:
+        short = len(result[0]) != self.batch_size and pipe._settings.on_error != "skip"
+        if short and self._epochs.size > 0:
             raise GodaliError(
                 f"a batch has {len(result[0])} samples, but an iterator with "
                 f'"size" or "reader_name" needs all {self.batch_size}'
             )
         return result
+
+    def _count_within(self, outputs: _Outputs, places: int) -> int:
+        """Returns the samples in a batch's first places, which is fewer if some were skipped."""
+        if places >= self.batch_size or len(outputs[0]) == self.batch_size:
+            return places
+        return max(sum(place < places for place in outputs[0]._places()), 1)
 
 
 def _pipeline_list(pipelines: Pipeline | Sequence[Pipeline]) -> list[Pipeline]:

@@ -20,7 +20,7 @@ func mustOrder(t *testing.T, size int, options Options) *Order {
 // epochOf lists a reader's samples of one epoch, padding included.
 func epochOf(order *Order, epoch int64) (samples []Sample) {
 	for count := 0; ; count++ {
-		sample := order.At(int64(count/order.BatchSize), count%order.BatchSize)
+		sample := order.At(int64(count))
 		if sample.Epoch > epoch {
 			return samples
 		}
@@ -49,7 +49,7 @@ func TestOrdersRecordedFromDALI(t *testing.T) {
 		batches := make([]string, 6)
 		for iteration := range batches {
 			for index := range options.BatchSize {
-				batches[iteration] += fmt.Sprint(order.At(int64(iteration), index).Index)
+				batches[iteration] += fmt.Sprint(order.At(int64(iteration*order.BatchSize + index)).Index)
 			}
 		}
 		if got := strings.Join(batches, " "); got != want {
@@ -137,7 +137,7 @@ func TestEveryPermutationOfFourIsEquallyLikely(t *testing.T) {
 func TestHugeDatasetNeedsNoTable(t *testing.T) {
 	const size = 1 << 50
 	order := mustOrder(t, size, Options{BatchSize: 256, NumShards: 1 << 20, ShardID: 1<<20 - 1, RandomShuffle: true})
-	sample := order.At(1<<22, 5)
+	sample := order.At(int64(order.BatchSize)<<22 + 5)
 	if sample.Epoch != 1 || sample.Position != 5 || sample.Index < 0 || sample.Index >= size {
 		t.Errorf("got %+v", sample)
 	}

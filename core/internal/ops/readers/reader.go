@@ -20,6 +20,10 @@ var sharedArgs = []op.Arg{
 	{Name: "pad_last_batch", Type: op.Bool, Default: false,
 		Doc: "Repeats a shard's last sample until all shards have the same number of full batches. " +
 			"Without it, an epoch's last batch is completed from the next epoch."},
+	{Name: op.SamplerArg, Type: op.Ints, PerSample: true,
+		Doc: "Chooses the samples, in place of shuffling and shards. In Python it is any iterable of indices, " +
+			"such as a PyTorch sampler. As a node, it gives each sample's index, which may be followed by " +
+			"those of its substitutes."},
 	op.SeedArg,
 	{Name: "dont_use_mmap", Type: op.Bool, Default: false, Tuning: true},
 	{Name: "initial_fill", Type: op.Int, Default: 1024, Tuning: true},
@@ -50,10 +54,30 @@ type sampler struct {
 // newSampler takes the name of each sample, as Batch.Source gives it. Names identify the dataset in
 // checkpoints, and the samples that cannot be read in the pipeline's list of errors.
 func newSampler(size int, name func(index int) string, args op.Args, env op.Env) (sampler, error) {
+	if err := checkSampler(args); err != nil {
+		return sampler{}, err
+	}
 	options := samplingOptions(args)
 	options.BatchSize, options.Seed = env.BatchSize, uint64(env.Key)
 	order, err := sampling.New(size, options)
 	return sampler{order, name}, err
+}
+
+func checkSampler(args op.Args) error {
+	switch {
+	case !args.Has(op.SamplerArg):
+		return nil
+	case !args.PerSample(op.SamplerArg):
+		return op.BadArg(op.SamplerArg, "must be the output of an operator, such as external_source")
+	case args.Int("num_shards") != 1:
+		return op.BadArg(op.SamplerArg, `cannot be used with "num_shards": give each rank a sampler of its own`)
+	}
+	for _, name := range []string{"random_shuffle", "shuffle_after_epoch"} {
+		if args.Bool(name) {
+			return op.BadArg(op.SamplerArg, "cannot be used with %q: the sampler sets the order", name)
+		}
+	}
+	return nil
 }
 
 func (s sampler) Info() op.ReaderInfo {
@@ -67,16 +91,10 @@ func (s sampler) Info() op.ReaderInfo {
 	}
 }
 
-func (s sampler) Locate(iteration int64, slot int) (epoch, position int64) {
-	sample := s.order.At(iteration, slot)
-	return sample.Epoch, sample.Position
-}
+// Order and SampleName implement sampling.Reader.
+func (s sampler) Order() *sampling.Order { return s.order }
+
+func (s sampler) SampleName(index int) string { return s.name(index) }
 
 // indices returns the dataset's index of each sample of the batch.
-func (s sampler) indices(ctx *op.Context) []int {
-	indices := make([]int, ctx.Len())
-	for i, sample := range ctx.Samples {
-		indices[i] = int(s.order.At(ctx.Iteration, sample.Slot).Index)
-	}
-	return indices
-}
+func (s sampler) indices(ctx *op.Context) []int { return ctx.Indices }
