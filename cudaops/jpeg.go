@@ -69,9 +69,14 @@ type JPEG struct {
 	Coefficients uintptr
 
 	X, Y, RegionWidth, RegionHeight int
+	Orientation                     JPEGOrientation
 	Format                          JPEGFormat
 	Output                          uintptr
 }
+
+// JPEGOrientation turns a region as it is written. Its bits, from the lowest, mirror x, mirror y,
+// and then transpose.
+type JPEGOrientation uint8
 
 // JPEGBlocks is a rectangle of a component's blocks, whose coefficients start at Offset.
 type JPEGBlocks struct{ X, Y, Wide, High, Offset int }
@@ -192,6 +197,7 @@ func planJPEGBlocks(image *C.jpeg_image, file *JPEG) {
 	image.output, image.format = C.uint64_t(file.Output), C.int32_t(file.Format)
 	image.x, image.y = C.int32_t(file.X), C.int32_t(file.Y)
 	image.width, image.height = C.int32_t(file.RegionWidth), C.int32_t(file.RegionHeight)
+	image.orientation = C.int32_t(file.Orientation)
 	if file.RegionWidth == 0 || file.RegionHeight == 0 {
 		return
 	}

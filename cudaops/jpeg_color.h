@@ -45,9 +45,29 @@ GODALI_HD void rgb_to_ycbcr(int32_t* pixel) {
   pixel[2] = 128 + ((28784 * r - 24103 * g - 4681 * b + 32768) >> 16);
 }
 
+// Writes a tile of a region that is mirrored or transposed, one pixel at a time.
+template <int Channels, class Pixel>
+GODALI_HD void write_turned_pixels(const jpeg_image& image, uint32_t tile, Pixel pixel) {
+  const bool transposed = image.orientation & JPEG_TRANSPOSE;
+  const int width = transposed ? image.height : image.width, first = int(tile) * JPEG_COLOR_PIXELS;
+  const int count = lesser<int>(image.width * image.height - first, JPEG_COLOR_PIXELS);
+  each_index<kColorThreads>(count, [&](int index) {
+    const int row = uint32_t(first + index) / uint32_t(width), column = first + index - row * width;
+    const int x = transposed ? row : column, y = transposed ? column : row;
+    int32_t values[3];
+    pixel(image.x + (image.orientation & JPEG_MIRROR_X ? image.width - 1 - x : x),
+          image.y + (image.orientation & JPEG_MIRROR_Y ? image.height - 1 - y : y), values);
+    if (Channels == 3 && image.format == JPEG_YCBCR) rgb_to_ycbcr(values);
+    uint8_t* to = at<uint8_t>(image.output) + int64_t(first + index) * Channels;
+    GODALI_UNROLL
+    for (int i = 0; i < Channels; i++) to[i] = uint8_t(clamp(values[i], 0, 255));
+  });
+}
+
 // Writes a tile of the region. Each thread takes four pixels that fill whole, aligned words.
 template <int Channels, class Pixel>
 GODALI_HD void write_pixels(const jpeg_image& image, uint32_t tile, Pixel pixel) {
+  if (image.orientation) return write_turned_pixels<Channels>(image, tile, pixel);
   const int width = image.width, count = width * image.height, left = image.x, top = image.y;
   const int lead = (Channels == 3 ? -image.output : image.output) & 3;
   const int first = int(tile) * JPEG_COLOR_PIXELS - lead;

@@ -19,6 +19,9 @@ enum {
 
 enum { JPEG_RGB, JPEG_BGR, JPEG_GRAY, JPEG_YCBCR };
 
+// The bits of an orientation: the region is mirrored, and then transposed.
+enum { JPEG_MIRROR_X = 1, JPEG_MIRROR_Y = 2, JPEG_TRANSPOSE = 4 };
+
 // What the kernels learn of an image. It starts as zeros. No kernel reads a field that it writes.
 typedef struct {
   uint32_t trailing_bytes;  // of the file, from the marker that ends the scan
@@ -65,7 +68,7 @@ typedef struct {
   uint32_t
       has_rare_codes;  // some code is too long for the look-up, yet does not start with six ones
   int32_t components;  // that are needed
-  int32_t format;
+  int32_t format, orientation;
   int32_t x, y, width, height;  // the region to write
   jpeg_component component[3];
 } jpeg_image;
