@@ -22,6 +22,7 @@ lib: $(LIBRARY)
 
 stamp = $(GODALI_CACHE)/$(1)/fetched-$(firstword $(shell cksum scripts/environments/$(1).txt))
 TOOLCHAIN := $(call stamp,toolchain)
+CODECS := $(call stamp,codecs)
 DEV := $(call stamp,dev)
 DEMO := $(call stamp,demo)
 # Programs that tests start, which cannot share the development Python.
@@ -36,7 +37,7 @@ define fetch
 	$(if $(RATTLER),PYTHONPATH=$(RATTLER)) $(PYTHON) scripts/fetch.py scripts/environments/$(notdir $(@D)).txt $(@D)
 endef
 
-tools: $(TOOLCHAIN) $(DEV) $(FOR_TESTS) $(LINTER)
+tools: $(TOOLCHAIN) $(CODECS) $(DEV) $(FOR_TESTS) $(LINTER)
 
 $(GODALI_CACHE)/py-rattler-%:
 	$(PYTHON) -m pip install --quiet --target $@ $(RATTLER_PIN)
@@ -53,6 +54,11 @@ $(TOOLCHAIN): | $(RATTLER)
 	mkdir -p $(@D)/static
 	ln -sf $(@D)/lib/libjpeg.a $(@D)/lib/gcc/*/*/libstdc++.a $(@D)/static
 	printf '!<arch>\n' > $(@D)/static/libcuda.a
+	touch $@
+
+$(CODECS): | $(RATTLER) $(TOOLCHAIN)
+	$(fetch)
+	GODALI_ENVIRONMENT=codecs $(ENV) $(PYTHON) scripts/bundle_codecs.py $(@D)
 	touch $@
 
 $(LINTER):
@@ -77,12 +83,18 @@ cudaops/driver/fatbin/%.fatbin: cudaops/%.cpp build/nvcc-flags $(TOOLCHAIN)
 
 -include $(wildcard build/*.d)
 
+# The library loads these from beside itself.
+build/codecs: $(CODECS)
+	rm -rf $@
+	mkdir -p build
+	cp -R $(GODALI_CACHE)/codecs/bundle $@
+
 # Go knows best what is out of date.
-$(LIBRARY): $(TOOLCHAIN) $(if $(filter cuda,$(TAGS)),$(FATBINS)) FORCE
+$(LIBRARY): $(TOOLCHAIN) build/codecs $(if $(filter cuda,$(TAGS)),$(FATBINS)) FORCE
 	$(ENV) go build -buildmode=c-shared -trimpath -buildvcs=false -tags '$(TAGS)' \
 		-ldflags "-s -w -extldflags \"'$(LINKFLAGS)'\"" -o $@ ./capi
 
-bindings: $(TOOLCHAIN)
+bindings: $(TOOLCHAIN) $(CODECS)
 	$(ENV) go run ./cmd/godali-gen $(PACKAGE)
 
 $(PACKAGE)/libgodali.so: $(LIBRARY) bindings

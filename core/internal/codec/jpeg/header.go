@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-)
 
-// MaxPixels is the size of the largest image that is decoded.
-const MaxPixels = 1 << 30
+	"godali/core/internal/codec/raster"
+)
 
 // ErrTruncated is the error of a file whose coded data stops early.
 var ErrTruncated = errors.New("the JPEG data ends before the last block")
@@ -27,6 +26,7 @@ type Component struct {
 // Header is what a file says before its coded data.
 type Header struct {
 	Width, Height, Components int
+	Orientation               raster.Orientation
 	// Plain marks a file of the common kind, in which libjpeg-turbo finds no fault before the coded
 	// data: 8-bit grey or YCbCr in one sequential Huffman scan, with chroma at full or half resolution.
 	// Progressive marks one that differs only in being progressive. Component holds for both kinds,
@@ -42,12 +42,13 @@ type Header struct {
 	// Scan is the offset of the coded data.
 	Scan int
 
-	frame byte
+	frame, precision byte
 }
 
 const (
 	baselineFrame    = 0xC0
 	progressiveFrame = 0xC2
+	losslessBits     = 0x03
 	huffmanTables    = 0xC4
 	arithmeticBit    = 0x08
 	firstRestart     = 0xD0
@@ -57,6 +58,7 @@ const (
 	quantization     = 0xDB
 	restarts         = 0xDD
 	firstApp         = 0xE0
+	exifApp          = 0xE1
 	adobeApp         = 0xEE
 	lastApp          = 0xEF
 	comment          = 0xFE
@@ -70,16 +72,25 @@ type parser struct {
 	quantizers           [4]int // offsets of the byte before each table
 	huffman              [4]int
 	jfif, adobe, adobeYC bool
+	exif                 bool
 }
+
+// Recognize reports whether a file starts as JPEG files do.
+func Recognize(data []byte) bool { return bytes.HasPrefix(data, []byte{0xFF, startOfImage}) }
+
+// Info describes the image that the file decodes to, in which inks have become RGB.
+func (h *Header) Info() raster.Info {
+	return raster.Info{Width: h.Width, Height: h.Height, Channels: min(h.Components, 3), Orientation: h.Orientation}
+}
+
+// Deep reports whether the file needs DecodeDeep: it is lossless, or does not have 8 bits.
+func (h *Header) Deep() bool { return h.precision != 8 || h.frame&losslessBits == losslessBits }
 
 // Parse reads a file's header. It fails only if the file's size in pixels cannot be told.
 func (h *Header) Parse(data []byte) error {
 	*h = Header{FirstLongCode: 1 << 16}
-	switch {
-	case len(data) == 0:
-		return errors.New("the file is empty")
-	case !bytes.HasPrefix(data, []byte{0xFF, startOfImage}):
-		return fmt.Errorf("not a JPEG file: it starts with %q", data[:min(len(data), 8)])
+	if !Recognize(data) {
+		return errors.New("not a JPEG file")
 	}
 	p := parser{Header: h, data: data}
 	p.readSegments(func(body []byte, start int) int {
@@ -100,11 +111,8 @@ func (h *Header) Parse(data []byte) error {
 
 // CheckSize refuses a file before memory is taken for pixels that it cannot hold.
 func (h *Header) CheckSize(fileBytes int) error {
-	switch {
-	case h.Width*h.Height > MaxPixels:
-		return fmt.Errorf("the image has %d x %d pixels, more than the limit of %d", h.Height, h.Width, MaxPixels)
 	// A Huffman code takes at least a bit for each block, and no block covers more than 8 x 32 pixels.
-	case h.frame&arithmeticBit == 0 && h.Width*h.Height/256 > 8*fileBytes:
+	if h.frame&arithmeticBit == 0 && h.Width*h.Height/256 > 8*fileBytes {
 		return ErrTruncated
 	}
 	return nil
@@ -154,6 +162,8 @@ func (p *parser) readSegment(marker byte, offset int, body []byte) bool {
 		return p.frame == 0 && p.readFrame(marker, body)
 	case marker == firstApp && len(body) >= 14 && bytes.HasPrefix(body, []byte("JFIF\x00")):
 		p.jfif = true
+	case marker == exifApp && !p.exif && bytes.HasPrefix(body, []byte(raster.ExifPrefix)):
+		p.exif, p.Orientation = true, raster.ExifOrientation(body)
 	case marker == adobeApp && len(body) >= 12 && bytes.HasPrefix(body, []byte("Adobe")):
 		p.adobe, p.adobeYC = true, body[11] == 1
 	}
@@ -165,7 +175,7 @@ func (p *parser) readFrame(marker byte, body []byte) bool {
 	if len(body) < 6 {
 		return false
 	}
-	p.frame, p.Components = marker, int(body[5])
+	p.frame, p.precision, p.Components = marker, body[0], int(body[5])
 	p.Height, p.Width = int(body[1])<<8|int(body[2]), int(body[3])<<8|int(body[4])
 	if marker > progressiveFrame || body[0] != 8 || p.Components != 1 && p.Components != 3 ||
 		len(body) != 6+3*p.Components || max(p.Width, p.Height) > largestSide {

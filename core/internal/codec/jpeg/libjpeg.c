@@ -101,6 +101,26 @@ static void convert_row(const uint8_t* from, int channels, int format, int width
   }
 }
 
+static void decode_deep(decoder* d, decode_request want, uint8_t* output) {
+  struct jpeg_decompress_struct* info = &d->info;
+  jpeg_start_decompress(info);
+  if (d->lacks_end_marker && !has_all_scans(info)) longjmp(d->escape, DECODE_TRUNCATED);
+  if (info->output_components != want.channels || info->data_precision != want.precision) {
+    fail(d, "only grey and RGB files may be lossless or deeper than 8 bits");
+  }
+  const size_t row_bytes = (size_t)want.image_width * want.channels * (want.precision > 8 ? 2 : 1);
+  while (info->output_scanline < info->output_height) {
+    void* row = output + info->output_scanline * row_bytes;
+    if (want.precision <= 8) {
+      jpeg_read_scanlines(info, &(JSAMPROW){row}, 1);
+    } else if (want.precision <= 12) {
+      jpeg12_read_scanlines(info, &(J12SAMPROW){row}, 1);
+    } else {
+      jpeg16_read_scanlines(info, &(J16SAMPROW){row}, 1);
+    }
+  }
+}
+
 static void decode(decoder* d, const uint8_t* data, size_t size, decode_request want,
                    uint8_t* output) {
   struct jpeg_decompress_struct* info = &d->info;
@@ -111,6 +131,7 @@ static void decode(decoder* d, const uint8_t* data, size_t size, decode_request 
   if ((int)info->image_width != want.image_width || (int)info->image_height != want.image_height) {
     fail(d, "the header gives two image sizes");
   }
+  if (want.format == DECODE_DEEP) return decode_deep(d, want, output);
   static const J_COLOR_SPACE spaces[] = {JCS_RGB, JCS_EXT_BGR, JCS_GRAYSCALE, JCS_RGB};
   const int inks = info->num_components == 4, channels = want.format == DECODE_GRAY ? 1 : 3;
   info->out_color_space = inks ? JCS_CMYK : spaces[want.format];

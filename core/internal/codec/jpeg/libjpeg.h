@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { DECODE_RGB, DECODE_BGR, DECODE_GRAY, DECODE_YCBCR };
+enum { DECODE_RGB, DECODE_BGR, DECODE_GRAY, DECODE_YCBCR, DECODE_DEEP };
 enum { DECODE_OK, DECODE_TRUNCATED, DECODE_FAILED };
 enum { DECODE_MESSAGE_BYTES = 200 };
 
@@ -13,6 +13,7 @@ typedef struct {
   int plain;  // libjpeg may leave out the rows and columns outside the region
   int x, y, width, height;
   int format;
+  int precision, channels;  // for DECODE_DEEP, which writes the whole image at its own depth
 } decode_request;
 
 // With DECODE_FAILED, message has the cause.

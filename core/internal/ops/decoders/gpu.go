@@ -14,7 +14,7 @@ var gpuFormats = [...]cudaops.JPEGFormat{
 	op.RGB: cudaops.JPEGRGB, op.BGR: cudaops.JPEGBGR, op.Gray: cudaops.JPEGGray, op.YCbCr: cudaops.JPEGYCbCr,
 }
 
-// decodeOnGPU gives plain and progressive files to the kernels, and the others to libjpeg-turbo. So it
+// decodeOnGPU gives plain and progressive files to the kernels, and the others to the host. So it
 // does with a file in which the kernels have found anything amiss, when the batch runs again:
 // libjpeg-turbo alone decides what counts as damaged, and the devices agree.
 func (e *encodedImages) decodeOnGPU() (*op.Batch, error) {
@@ -93,9 +93,9 @@ func (e *encodedImages) decodeWithKernels(indices []int, coefficients map[int]ui
 // describe fills in the file and the window of sample i, for a copy of the file at addr.
 func (e *encodedImages) describe(i int, file *cudaops.JPEG, addr uintptr) {
 	describe(file, &e.headers[i], addr, e.files.Size(i))
-	file.X, file.Y = e.windows[i].X, e.windows[i].Y
-	file.RegionWidth, file.RegionHeight = e.windows[i].Width, e.windows[i].Height
-	file.Format = gpuFormats[e.imageType(i, e.ctx.Args.Int("output_type"))]
+	stored := e.infos[i].Stored(e.windows[i])
+	file.X, file.Y, file.RegionWidth, file.RegionHeight = stored.X, stored.Y, stored.Width, stored.Height
+	file.Format, file.Orientation = gpuFormats[e.jpegType(i)], cudaops.JPEGOrientation(e.infos[i].Orientation)
 }
 
 // describe fills in what a file's header says, for a copy of the file at addr.

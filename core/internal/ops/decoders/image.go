@@ -3,14 +3,21 @@ package decoders
 
 import (
 	"slices"
+	"strings"
 
+	"godali/core/internal/codec/raster"
 	"godali/core/internal/op"
 	"godali/core/internal/ops/window"
 	"godali/core/tensor"
 )
 
-const imageDoc = "\n\nThe result is uint8, laid out HWC, and the same on CPU and GPU: a JPEG has the pixels that " +
-	"libjpeg-turbo, and so Pillow, gives it. `device=\"gpu\"` and `\"mixed\"` mean the same."
+const imageDoc = "\n\nFiles are recognised by their content: JPEG, PNG, WebP, TIFF, GIF, JPEG 2000, BMP and PNM. " +
+	"The result is laid out HWC, and is the same on CPU and GPU: a JPEG has the pixels that libjpeg-turbo, " +
+	"and so Pillow, gives it. `device=\"gpu\"` and `\"mixed\"` mean the same."
+
+var orientationArg = op.Arg{Name: "adjust_orientation", Type: op.Bool, Default: true,
+	Doc: "Turns and mirrors each image as its EXIF orientation says, before any crop. DALI 1's " +
+		"decoders.image and torchvision's ImageFolder do not."}
 
 var encodedInput = op.Input{Name: "data", Place: op.OnHost, Doc: "The bytes of an image file."}
 
@@ -20,7 +27,12 @@ func tuning(name string, kind op.ArgType, value any) op.Arg {
 
 var imageArgs = []op.Arg{
 	{Name: "output_type", Type: op.ImageType, Default: op.RGB,
-		Doc: "The colours of the result. ANY_DATA gives one channel for a grey file, and RGB for any other."},
+		Doc: "The colours of the result. ANY_DATA keeps the file's own channels, such as grey and alpha."},
+	{Name: "dtype", Type: op.DataType, Default: tensor.Uint8,
+		Doc: "The type of the result. Values are scaled to its range, which is 0 to 1 for floats."},
+	{Name: "palette_indices", Type: op.Bool, Default: false,
+		Doc: "Gives one channel with the stored values of a palette or grey image, unscaled, such as a mask's class ids."},
+	orientationArg,
 	{Name: "jpeg_fancy_upsampling", Type: op.Bool, Default: false, Tuning: true,
 		Doc: "Chroma is always interpolated, on both devices."},
 	{Name: "use_fast_idct", Type: op.Bool, Default: false, Tuning: true,
@@ -49,16 +61,16 @@ var cacheArgs = []op.Arg{
 }
 
 func init() {
-	op.Register(op.Schema{
+	register(op.Schema{
 		Name:    "decoders.image",
 		Doc:     "Decodes images." + imageDoc,
 		Example: `images = fn.decoders.image(jpegs, device="mixed", output_type=types.RGB)`,
 		Inputs:  []op.Input{encodedInput},
 		Outputs: []string{"images"},
 		Args:    slices.Concat(imageArgs, cacheArgs),
-		New:     func(op.Args) (op.Operator, error) { return imageDecoder{}, nil },
+		New:     func(args op.Args) (op.Operator, error) { return newDecoder(args, nil) },
 	})
-	op.Register(op.Schema{
+	register(op.Schema{
 		Name:    "decoders.image_crop",
 		Doc:     "Decodes a window of a given size from each image." + imageDoc,
 		Example: `images = fn.decoders.image_crop(jpegs, device="mixed", crop=(224, 224), crop_pos_x=0.5)`,
@@ -67,7 +79,7 @@ func init() {
 		Args:    slices.Concat(window.CropArgs, imageArgs),
 		New:     withPicker(window.NewCrop),
 	})
-	op.Register(op.Schema{
+	register(op.Schema{
 		Name:    "decoders.image_random_crop",
 		Doc:     "Decodes a window of random area, shape and position from each image." + imageDoc,
 		Example: `images = fn.decoders.image_random_crop(jpegs, device="mixed", random_area=(0.1, 1.0))`,
@@ -76,7 +88,7 @@ func init() {
 		Args:    slices.Concat(window.RandomCropArgs, imageArgs),
 		New:     withPicker(window.NewRandomCrop),
 	})
-	op.Register(op.Schema{
+	register(op.Schema{
 		Name:    "decoders.image_slice",
 		Doc:     "Decodes a window, given by its coordinates, from each image." + imageDoc,
 		Example: `images = fn.decoders.image_slice(jpegs, device="mixed", rel_start=(0.1, 0.2), rel_shape=(0.5, 0.5))`,
@@ -87,32 +99,56 @@ func init() {
 	})
 }
 
+// register also gives a decoder the name that it has in DALI 1 where it takes dtype and adjust_orientation.
+func register(schema op.Schema) {
+	op.Register(schema)
+	schema.Doc = "Is the same as `" + schema.Name + "`."
+	schema.Name, schema.Example = "experimental."+schema.Name, strings.Replace(schema.Example, "fn.", "fn.experimental.", 1)
+	op.Register(schema)
+}
+
 func withPicker[P window.Picker](newPicker func(op.Args) (P, error)) func(op.Args) (op.Operator, error) {
 	return func(args op.Args) (op.Operator, error) {
 		picker, err := newPicker(args)
-		return imageDecoder{picker}, err
+		if err != nil {
+			return nil, err
+		}
+		return newDecoder(args, picker)
 	}
 }
 
 // imageDecoder decodes the window that its picker chooses, or whole images if it has none.
-type imageDecoder struct{ picker window.Picker }
+type imageDecoder struct {
+	picker window.Picker
+	target raster.Target
+}
+
+func newDecoder(args op.Args, picker window.Picker) (op.Operator, error) {
+	target := raster.Target{ImageType: args.Int("output_type"), DType: args.DType("dtype")}
+	if !raster.Supports(target.DType) {
+		return nil, op.BadArg("dtype", "must be an integer of up to 32 bits, FLOAT or FLOAT64, not %v", target.DType)
+	}
+	if args.Bool("palette_indices") {
+		if args.Has("output_type") && target.ImageType != op.Gray && target.ImageType != op.AnyData {
+			return nil, op.BadArg("palette_indices", `gives one channel, so "output_type" can only be GRAY or ANY_DATA`)
+		}
+		target.ImageType = raster.Indices
+	}
+	return imageDecoder{picker, target}, nil
+}
 
 func (imageDecoder) Defers() {}
 
 func (d imageDecoder) Run(ctx *op.Context) ([]*op.Batch, error) {
-	images, err := readHeaders(ctx, true)
+	images, err := readHeaders(ctx, d.target, true)
 	if err != nil {
 		return nil, err
-	}
-	images.windows = make([]op.Region, ctx.Len())
-	for i := range images.windows {
-		images.windows[i] = op.Region{Height: images.headers[i].Height, Width: images.headers[i].Width}
 	}
 	if d.picker != nil {
 		if images.windows, err = d.picker.Regions(ctx, images.shapes(images.windows)); err != nil {
 			return nil, err
 		}
 	}
-	return []*op.Batch{{DType: tensor.Uint8, Layout: "HWC", Shapes: images.shapes(images.windows),
+	return []*op.Batch{{DType: d.target.DType, Layout: "HWC", Shapes: images.shapes(images.windows),
 		Device: ctx.Device, Pending: images}}, nil
 }

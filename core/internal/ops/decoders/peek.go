@@ -1,23 +1,31 @@
 package decoders
 
 import (
+	"godali/core/internal/codec/raster"
 	"godali/core/internal/op"
 	"godali/core/tensor"
 )
 
 func init() {
-	op.Register(op.Schema{
-		Name:    "peek_image_shape",
-		Doc:     "Gives each image's (height, width, channels), from its header alone.",
-		Example: `shapes = fn.peek_image_shape(jpegs)`,
+	op.Register(peekSchema("peek_image_shape", op.AnyData))
+	op.Register(peekSchema("experimental.peek_image_shape", op.RGB))
+}
+
+func peekSchema(name string, imageType int) op.Schema {
+	return op.Schema{
+		Name:    name,
+		Doc:     "Gives the (height, width, channels) that each image has when decoded, from its header alone.",
+		Example: "shapes = fn." + name + "(jpegs)",
 		Inputs:  []op.Input{encodedInput},
 		Outputs: []string{"shapes"},
 		Args: []op.Arg{
 			{Name: "dtype", Type: op.DataType, Default: tensor.Int64, Doc: "The type of the result, of 32 or 64 bits."},
 			{Name: "type", Type: op.DataType, Doc: "The old name of `dtype`."},
+			{Name: "image_type", Type: op.ImageType, Default: imageType, Doc: "The colours that the channels are counted for."},
+			orientationArg,
 		},
 		New: newPeek,
-	})
+	}
 }
 
 type peek struct{ dtype tensor.DType }
@@ -38,7 +46,7 @@ func newPeek(args op.Args) (op.Operator, error) {
 }
 
 func (p peek) Run(ctx *op.Context) ([]*op.Batch, error) {
-	images, err := readHeaders(ctx, false)
+	images, err := readHeaders(ctx, raster.Target{ImageType: ctx.Args.Int("image_type")}, false)
 	if err != nil {
 		return nil, err
 	}
@@ -46,9 +54,9 @@ func (p peek) Run(ctx *op.Context) ([]*op.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := op.StoreFor(p.dtype)
-	for i, header := range images.headers {
-		for axis, extent := range [3]int{header.Height, header.Width, header.Components} {
+	store, peeked := op.StoreFor(p.dtype), images.shapes(images.windows)
+	for i := range ctx.Len() {
+		for axis, extent := range peeked.At(i) {
 			store(shapes.Addrs[i], axis, float64(extent))
 		}
 	}
