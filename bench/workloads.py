@@ -50,6 +50,9 @@ def build(library: Any, job: Job) -> Any:
     fn, types = library.fn, library.types
     settings = dict(job.settings)
     decoding: dict[str, Any] = {"device": "mixed" if job.gpu else "cpu", "output_type": types.RGB}
+    if library.__name__ == "godali":
+        # The peers ignore EXIF.
+        decoding["adjust_orientation"] = False
     if "hw_decoder_load" in settings:
         decoding["hw_decoder_load"] = settings.pop("hw_decoder_load")
     resizing = {"interp_type": types.INTERP_LINEAR, "antialias": True}
