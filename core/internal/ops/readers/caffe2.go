@@ -112,10 +112,6 @@ func (f protosFormat) parse(s *sample, record []byte) (err error) {
 		err = f.readLabels(s, &tensors, output)
 		output++
 	}
-	if err == nil && f.labelType == sparseLabels && (f.extras > 0 || f.box) {
-		// DALI passes over the place that weights would have.
-		_, _, err = tensors.next()
-	}
 	for last := output + f.extras; err == nil && output < last; output++ {
 		_, _, err = tensors.numbers(s, output)
 	}
