@@ -55,7 +55,11 @@ def tfrecord(folder):
         feature["boxes"].float_list.value.extend(sample["boxes"].ravel())
         return example.SerializeToString()
 
-    for name, some, options in [("0", samples[:5], ""), ("1", samples[5:], ""), ("z", samples, "GZIP")]:
+    for name, some, options in [
+        ("0", samples[:5], ""),
+        ("1", samples[5:], ""),
+        ("z", samples, "GZIP"),
+    ]:
         with tf.io.TFRecordWriter(str(folder / f"{name}.tfrecord"), options) as writer:
             for sample in some:
                 writer.write(serialise(sample))

@@ -118,7 +118,10 @@ def encoded(array):
         (encoded(np.zeros(1, "c8")), '"<c8"'),
         (encoded(np.zeros(1, "i4,i4")), "structured"),
         (encoded(numbers(9)).replace(b"(9,)", b"(-9)"), "malformed"),
-        (encoded(numbers(9)).replace(b"(9,), }" + b" " * 20, b"(99999999999, 99999999999)}"), "cut"),
+        (
+            encoded(numbers(9)).replace(b"(9,), }" + b" " * 20, b"(99999999999, 99999999999)}"),
+            "cut",
+        ),
         (encoded(numbers(9, "f4")), "gives float32 of shape [9], but other samples"),
         (b"PK\3\4", ".npz"),
         (b"", "not a .npy file"),

@@ -49,7 +49,9 @@ def test_preprocessed_annotations_pass_between_the_libraries(dali, dataset, tmp_
         folder = tmp_path / library.__name__
         folder.mkdir()
         saving = {"save_preprocessed_annotations_dir": str(folder), "ltrb": True, **outputs}
-        expected = read(reader(dataset[0], save_preprocessed_annotations=True, **saving), 30, library)
+        expected = read(
+            reader(dataset[0], save_preprocessed_annotations=True, **saving), 30, library
+        )
         saved[library] = {path.name: path.read_bytes() for path in folder.iterdir()}
     assert saved[godali] == saved[dali]
     define = reader(dataset[0], preprocessed_annotations=folder, **outputs)
@@ -71,7 +73,10 @@ def write(folder, boxes, **changes):
 def test_boxes_are_clipped_to_the_image(tmp_path):
     write(tmp_path, [[40, 5, 11.1, 10], [-2, -1, 5, 40], [60, 5, 3, 3]])
     assert_same(read(reader(tmp_path), 1)[1:2], [[np.float32([[40, 5, 11, 10], [0, 0, 3, 35]])]])
-    write(tmp_path, np.random.default_rng(0).uniform([0, 0, 51, 35], [50, 34, 60, 60], (500, 4)).tolist())
+    write(
+        tmp_path,
+        np.random.default_rng(0).uniform([0, 0, 51, 35], [50, 34, 60, 60], (500, 4)).tolist(),
+    )
     (boxes,) = read(reader(tmp_path, ratio=True), 1)[1]
     assert len(boxes) == 500 and (boxes[:, :2] + boxes[:, 2:]).max() == 1
     assert read(reader(tmp_path, ratio=True, ltrb=True), 1)[1][0].max() == 1
@@ -83,7 +88,7 @@ def test_annotations_as_other_tools_write_them(tmp_path):
         [],
         images=[{"id": "1", "file_name": "a.jpg", "width": 51.0, "height": 35.0}],
         annotations=[
-            {"image_id": 1, "category_id": 7, "bbox": [1, 2, 3, 4], "iscrowd": False},
+            {"image_id": 1, "category_id": 7, "bbox": [1, "2", 3, 4], "iscrowd": False},
             {"image_id": 1, "category_id": 7, "bbox": [0, 0, 1, 1], "iscrowd": True},
         ],
     )
@@ -102,6 +107,8 @@ ANNOTATION = {"image_id": 1, "category_id": 7, "bbox": [1, 1, 2, 2]}
     [
         ({"bbox": [1, 2, 3]}, 'annotations[0]: an annotation needs an "image_id"'),
         ({"bbox": "1 2 3 4"}, "BBox cannot be a JSON string"),
+        ({"bbox": [None, 1, 2, 2]}, "the coordinate null is not a number"),
+        ({"segmentation": [[0, 0, None, 0, 5, 5]]}, "each a list of numbers"),
         ({"category_id": 8}, 'the category 8, which is not in "categories"'),
         ({"segmentation": [[1, 2, 3]]}, "an odd number of coordinates"),
         ({"segmentation": [[0, 0, 1e12, 0, 5, 5]]}, "a polygon reaches more than"),

@@ -101,6 +101,8 @@ def test_tfrecord_damage_names_the_file_and_offset(examples, tmp_path):
         path.write_bytes(damaged)
         message = failure(tfrecords(path=path), 5)
         assert str(path) in message and f"offset {second}" in message and cause in message
+    (tmp_path / "index").touch()
+    assert "is empty" in failure(tfrecords(path=path, index_path=tmp_path / "index"))
     assert "compressed" in failure(tfrecords(path=Path(examples[0][0]).with_name("z.tfrecord")))
 
 

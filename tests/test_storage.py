@@ -43,7 +43,9 @@ ODD_NAME = "tree/b/a b+c#d?e%20é.jpg"
 
 def free_ports(count):
     with contextlib.ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
         return [server.getsockname()[1] for server in servers]
 
 
@@ -52,7 +54,11 @@ class SeaweedFS:
         self.folder = folder
         keys = {"accessKey": AWS["AWS_ACCESS_KEY_ID"], "secretKey": AWS["AWS_SECRET_ACCESS_KEY"]}
         identities = [
-            {"name": "tester", "credentials": [keys], "actions": ["Admin", "Read", "List", "Write"]},
+            {
+                "name": "tester",
+                "credentials": [keys],
+                "actions": ["Admin", "Read", "List", "Write"],
+            },
             {"name": "anonymous", "actions": ["Read:data"]},
         ]
         (folder / "s3.json").write_text(json.dumps({"identities": identities}))
@@ -213,7 +219,8 @@ def test_refusals_name_the_file_and_cause(s3, server, monkeypatch):
 def test_an_epoch_outlasts_a_restart_of_the_server(s3, server, local):
     def shuffled(at):
         return pipeline(
-            lambda fn: fn.readers.webdataset(paths=f"{at}/a.tar", ext="jpg", random_shuffle=True), 10
+            lambda fn: fn.readers.webdataset(paths=f"{at}/a.tar", ext="jpg", random_shuffle=True),
+            10,
         )
 
     remote, expected = shuffled(s3), shuffled(local)

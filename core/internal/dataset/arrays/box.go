@@ -35,7 +35,7 @@ func (r *Reader) Read(file *storage.File, box []byte) error {
 		dense--
 	}
 	r.buffer = r.buffer[:0]
-	walk := boxWalk{r, file, box, dense, 0}
+	walk := boxWalk{r, *file, box, dense, 0}
 	return walk.along(0, r.offset+int64(from), to)
 }
 
@@ -85,7 +85,7 @@ func (r *Reader) plan() (from, to int, overlaps bool) {
 
 type boxWalk struct {
 	*Reader
-	file *storage.File
+	file storage.File
 	box  []byte
 	// dense is the outermost axis whose gaps are read through, and end is where its elements end.
 	dense int
@@ -119,7 +119,7 @@ func (w *boxWalk) row(a axis, from int64, to int) error {
 	}
 	for left := a.reach; left > 0; {
 		if from >= w.buffered+int64(len(w.buffer)) || len(w.buffer) == 0 {
-			if _, err := w.load(w.file, from, int(min(w.end-from, maxBufferBytes))); err != nil {
+			if _, err := w.load(&w.file, from, int(min(w.end-from, maxBufferBytes))); err != nil {
 				return err
 			}
 		}

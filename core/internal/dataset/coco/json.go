@@ -27,6 +27,17 @@ func (w *whole) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+// coordinate is a number, in quotes or not. Unlike a float, it does not take null for 0.
+type coordinate float32
+
+func (c *coordinate) UnmarshalJSON(text []byte) error {
+	value, err := strconv.ParseFloat(strings.Trim(string(text), `"`), 64)
+	if *c = coordinate(value); err != nil || !(math.Abs(value) <= math.MaxFloat32) {
+		return fmt.Errorf("the coordinate %.40s is not a number", text)
+	}
+	return nil
+}
+
 type imageEntry struct {
 	ID            *whole
 	FileName      string `json:"file_name"`
@@ -36,7 +47,7 @@ type imageEntry struct {
 type objectEntry struct {
 	ImageID    *whole `json:"image_id"`
 	CategoryID *whole `json:"category_id"`
-	BBox       []float64
+	BBox       []coordinate
 	IsCrowd    whole
 }
 

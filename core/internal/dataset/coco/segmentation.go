@@ -1,6 +1,7 @@
 package coco
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"math"
@@ -14,7 +15,7 @@ type segmentation struct {
 
 func (s *segmentation) UnmarshalJSON(text []byte) error {
 	if text[0] == '[' {
-		if json.Unmarshal(text, &s.polygons) != nil {
+		if json.Unmarshal(text, &s.polygons) != nil || bytes.Contains(text, []byte("null")) {
 			return errors.New("a segmentation must be a list of polygons, each a list of numbers")
 		}
 		for _, polygon := range s.polygons {

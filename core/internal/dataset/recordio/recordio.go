@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"godali/core/internal/dataset/records"
 	"godali/core/internal/dataset/storage"
@@ -65,9 +64,8 @@ func Scan(file *storage.Cursor) (spans []records.Span, err error) {
 
 // ReadIndex returns the sorted offsets of an .idx file, which has a key and an offset on each line.
 func ReadIndex(ctx context.Context, store *storage.Store, path string) (offsets []int64, err error) {
-	var fields []string
-	err = store.ReadLines(ctx, path, func(line string) error {
-		if fields = slices.AppendSeq(fields[:0], strings.FieldsSeq(line)); len(fields) == 2 {
+	err = store.ReadIndex(ctx, path, func(fields []string) error {
+		if len(fields) == 2 {
 			if offset, err := strconv.ParseInt(fields[1], 10, 64); err == nil && offset >= 0 {
 				offsets = append(offsets, offset)
 				return nil
@@ -75,11 +73,8 @@ func ReadIndex(ctx context.Context, store *storage.Store, path string) (offsets 
 		}
 		return errors.New("expected a record's key and its offset")
 	})
-	if err != nil {
-		return nil, fmt.Errorf("index %w", err)
-	}
 	slices.Sort(offsets)
-	return offsets, nil
+	return offsets, err
 }
 
 // Spans returns the records at sorted offsets of a file. Each reaches as far as the next.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -95,6 +96,22 @@ func (s *Store) ReadLines(ctx context.Context, path string, take func(line strin
 	}
 	defer text.Close()
 	return text.Lines(take)
+}
+
+// ReadIndex is ReadLines for an archive's index, whose lines it cuts at spaces. An empty one is an
+// error, as it would hide the archive's samples.
+func (s *Store) ReadIndex(ctx context.Context, path string, take func(fields []string) error) error {
+	var fields []string
+	err := s.ReadLines(ctx, path, func(line string) error {
+		fields = slices.AppendSeq(fields[:0], strings.FieldsSeq(line))
+		return take(fields)
+	})
+	if err != nil {
+		return fmt.Errorf("index %w", err)
+	} else if fields == nil {
+		return fmt.Errorf("index %q is empty", path)
+	}
+	return nil
 }
 
 // scanLines is bufio.ScanLines for lines that end in LF, CR LF or CR. With CR alone a whole list

@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/bits"
-	"slices"
 	"strconv"
-	"strings"
 
 	"godali/core/internal/dataset/records"
 	"godali/core/internal/dataset/storage"
@@ -54,9 +52,8 @@ func Scan(file *storage.Cursor) (spans []records.Span, err error) {
 
 // ReadIndex finds the records in a file that DALI's tfrecord2idx has written.
 func ReadIndex(ctx context.Context, store *storage.Store, path string) (spans []records.Span, err error) {
-	var fields []string
-	err = store.ReadLines(ctx, path, func(line string) error {
-		if fields = slices.AppendSeq(fields[:0], strings.FieldsSeq(line)); len(fields) == 2 {
+	err = store.ReadIndex(ctx, path, func(fields []string) error {
+		if len(fields) == 2 {
 			offset, offsetErr := strconv.ParseInt(fields[0], 10, 64)
 			size, sizeErr := strconv.ParseInt(fields[1], 10, 64)
 			if offsetErr == nil && sizeErr == nil && offset >= 0 && size >= frameBytes {
@@ -66,10 +63,7 @@ func ReadIndex(ctx context.Context, store *storage.Store, path string) (spans []
 		}
 		return errors.New("expected a record's offset and its size, which is at least 16")
 	})
-	if err != nil {
-		return nil, fmt.Errorf("index %w", err)
-	}
-	return spans, nil
+	return spans, err
 }
 
 // Message checks a record that Scan or ReadIndex has found, and returns what it holds.

@@ -17,9 +17,7 @@ var errMember = errors.New("expected an extension, an offset that is a multiple 
 // ReadIndex finds the samples in a file that DALI's wds2idx has written.
 func ReadIndex(ctx context.Context, store *storage.Store, path string, selection *Selection) (*Archive, error) {
 	archive, named, promised, found := newArchive(selection), false, -1, 0
-	var fields []string
-	err := store.ReadLines(ctx, path, func(line string) (err error) {
-		fields = slices.AppendSeq(fields[:0], strings.FieldsSeq(line))
+	err := store.ReadIndex(ctx, path, func(fields []string) (err error) {
 		if promised >= 0 {
 			found++
 			return archive.addIndexed(fields, named)
@@ -33,9 +31,7 @@ func ReadIndex(ctx context.Context, store *storage.Store, path string, selection
 	})
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("index %w", err)
-	case promised < 0:
-		return nil, fmt.Errorf("index %q is empty", path)
+		return nil, err
 	case found != promised:
 		return nil, fmt.Errorf("index %q has %d samples, but its first line says %d", path, found, promised)
 	}

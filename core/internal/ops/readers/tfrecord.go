@@ -108,7 +108,7 @@ func newTFRecord(args op.Args) (op.Operator, error) {
 	return declare(args, len(features), func(store *storage.Store) (dataset, error) {
 		return recordFormat{
 			find: func(ctx context.Context, number int, file *storage.Cursor) ([]records.Span, error) {
-				if indexes := args.Strings("index_path"); len(indexes) > 0 {
+				if indexes := args.Strings("index_path"); len(indexes) > 0 && file.Size > 0 {
 					return tfrecord.ReadIndex(ctx, store, indexes[number])
 				}
 				return tfrecord.Scan(file)
