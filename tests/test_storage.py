@@ -268,15 +268,25 @@ def test_more_requests_are_in_flight_than_there_are_threads(tmp_path):
         everyone.abort()
 
 
+def test_an_archive_needs_a_server_with_ranges(tmp_path):
+    (tmp_path / "a.tar").write_bytes(bytes(1 << 20))
+    with serving(
+        functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as url:
+        message = failure(lambda fn: fn.readers.webdataset(paths=f"{url}/a.tar", ext="jpg"))
+    assert f"{url}/a.tar: the server ignores Range requests" in message
+
+
 @pytest.mark.parametrize("ending", ["pipe.close()", ""])
 def test_a_silent_server_delays_neither_close_nor_exit(ending, monkeypatch):
     monkeypatch.setenv("GODALI_STORAGE_TIMEOUT", "3600")
     script = f"""
 import godali, socket
 silent = socket.create_server(("127.0.0.1", 0))
+url = "http://127.0.0.1:%d/a" % silent.getsockname()[1]
 pipe = godali.Pipeline(4, 1, None)
 with pipe:
-    pipe.set_outputs(*godali.fn.readers.file(files="http://127.0.0.1:%d/a" % silent.getsockname()[1]))
+    pipe.set_outputs(*godali.fn.readers.file(files=url))
 pipe.build()
 pipe.schedule_run()
 connection, _ = silent.accept()

@@ -29,7 +29,7 @@ func NewIndex(store *storage.Store, paths []string,
 	}
 	index := &Index{archives, make([]int, len(paths))}
 	err = storage.Each(len(paths), func(ctx context.Context, number int) error {
-		file, err := store.Open(ctx, "", paths[number], storage.Pieces)
+		file, err := archives.OpenToList(ctx, number)
 		if err == nil {
 			defer file.Close()
 			index.ends[number], err = count(ctx, number, storage.NewCursor(file))

@@ -37,6 +37,14 @@ func (a *Archives) Open(ctx context.Context, i int) (File, error) {
 	return file, err
 }
 
+// OpenToList is Open for the start of a pipeline, which may yet fail and so keeps no descriptor.
+func (a *Archives) OpenToList(ctx context.Context, i int) (File, error) {
+	if IsRemote(a.Names[i]) {
+		return a.Open(ctx, i)
+	}
+	return a.store.Open(ctx, a.root, a.Names[i], Pieces)
+}
+
 const (
 	// Kept descriptors get high numbers, which leaves the host program those that select() can take.
 	firstKeptDescriptor = 1024
@@ -55,6 +63,9 @@ func (a *Archives) keep(i int, file File) {
 		return
 	}
 	kept := File{Size: file.Size, remote: file.remote, borrowed: true}
+	if file.Size == int64(len(file.start)) {
+		kept.start = file.start
+	}
 	if !file.IsRemote() {
 		var err error
 		if kept.fd, err = unix.FcntlInt(uintptr(file.fd), unix.F_DUPFD_CLOEXEC, firstKeptDescriptor); err != nil {

@@ -20,7 +20,7 @@ func write(t *testing.T, path, text string) string {
 
 // contents returns a file's bytes, or else the error's text.
 func contents(t *testing.T, store *Store, root, name string) string {
-	file, err := store.Open(t.Context(), root, name, Pieces)
+	file, err := store.Open(t.Context(), root, name, Whole)
 	if err != nil {
 		return err.Error()
 	}

@@ -100,8 +100,12 @@ func (s *Store) openRemote(ctx context.Context, address string, access Access) (
 			_, err = io.ReadFull(answer.body, start)
 			return err
 		}
-		start, err = io.ReadAll(io.LimitReader(answer.body, maxUnrangedBytes+1))
-		if o.size = int64(len(start)); o.size > maxUnrangedBytes {
+		limit := int64(access)
+		if access == Whole {
+			limit = maxUnrangedBytes
+		}
+		start, err = io.ReadAll(io.LimitReader(answer.body, limit+1))
+		if o.size = int64(len(start)); o.size > limit {
 			return errNoRanges
 		}
 		return err
