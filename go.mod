@@ -3,6 +3,7 @@ module godali
 go 1.25.0
 
 require (
+	github.com/go-json-experiment/json v0.0.0-20251027170946-4849db3c2f7e
 	github.com/golang/mock v1.6.0
 	github.com/minio/minio-go/v7 v7.3.0
 	golang.org/x/sys v0.47.0

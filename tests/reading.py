@@ -1,6 +1,5 @@
 """What the tests of readers share."""
 
-import functools
 import os
 import pickle
 import shutil
@@ -32,11 +31,12 @@ def run_tools(job, folder, *arguments, **environment):
     subprocess.run([*command, *arguments], check=True, timeout=240, env=environment)
 
 
-@functools.cache
 def written_by_tools(job, tmp_path_factory):
     """Returns the folder of a job's dataset, and the values that it holds."""
-    folder = tmp_path_factory.mktemp(job)
-    run_tools(job, folder)
+    folder = tmp_path_factory.getbasetemp() / f"written-by-{job}"
+    if not (folder / "expected.pickle").exists():
+        folder.mkdir(exist_ok=True)
+        run_tools(job, folder)
     return folder, pickle.loads((folder / "expected.pickle").read_bytes())
 
 

@@ -105,8 +105,8 @@ ANNOTATION = {"image_id": 1, "category_id": 7, "bbox": [1, 1, 2, 2]}
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"bbox": [1, 2, 3]}, 'annotations[0]: an annotation needs an "image_id"'),
-        ({"bbox": "1 2 3 4"}, "BBox cannot be a JSON string"),
+        ({"bbox": [1, 2, 3]}, '/annotations/0: an annotation needs an "image_id"'),
+        ({"bbox": "1 2 3 4"}, "/annotations/0/bbox: the value is of the wrong kind"),
         ({"bbox": [None, 1, 2, 2]}, "the coordinate null is not a number"),
         ({"segmentation": [[0, 0, None, 0, 5, 5]]}, "each a list of numbers"),
         ({"category_id": 8}, 'the category 8, which is not in "categories"'),
@@ -124,7 +124,7 @@ def test_bad_annotations_name_the_file_and_cause(tmp_path, change, cause):
 
 def test_a_truncated_file_names_the_offset(tmp_path):
     (tmp_path / "instances.json").write_text('{"images": [{"id": 1, "file_name": "a"}')
-    assert "near offset 39" in failure(reader(tmp_path))
+    assert "offset 39" in failure(reader(tmp_path))
 
 
 def test_real_annotations(dali, test_data):

@@ -2,7 +2,6 @@ package coco
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // whole is an integer as tools write them: 7, 7.0 or "7", and for flags true or false.
@@ -39,16 +41,17 @@ func (c *coordinate) UnmarshalJSON(text []byte) error {
 }
 
 type imageEntry struct {
-	ID            *whole
-	FileName      string `json:"file_name"`
-	Width, Height whole
+	ID       *whole `json:"id"`
+	FileName string `json:"file_name"`
+	Width    whole  `json:"width"`
+	Height   whole  `json:"height"`
 }
 
 type objectEntry struct {
-	ImageID    *whole `json:"image_id"`
-	CategoryID *whole `json:"category_id"`
-	BBox       []coordinate
-	IsCrowd    whole
+	ImageID    *whole       `json:"image_id"`
+	CategoryID *whole       `json:"category_id"`
+	BBox       []coordinate `json:"bbox"`
+	IsCrowd    whole        `json:"iscrowd"`
 }
 
 type object struct {
@@ -68,40 +71,44 @@ type document struct {
 
 // Parse reads an annotation file piece by piece, so that its text is never in memory at once.
 func Parse(text io.Reader, options Options) (*Dataset, error) {
-	d, decoder := document{Options: &options, labels: map[int64]int32{}}, json.NewDecoder(text)
+	// Names are bytes, as they are to the file system.
+	decoder := jsontext.NewDecoder(text, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	d := document{Options: &options, labels: map[int64]int32{}}
 	if err := d.decode(decoder); err != nil {
 		if err == io.EOF {
 			err = io.ErrUnexpectedEOF
+		} else if syntax := (*jsontext.SyntacticError)(nil); errors.As(err, &syntax) {
+			return nil, fmt.Errorf("the JSON is malformed at offset %d: %w", syntax.ByteOffset, syntax.Err)
 		}
 		return nil, fmt.Errorf("near offset %d: %w", decoder.InputOffset(), err)
 	}
 	return d.assemble()
 }
 
-func expect(decoder *json.Decoder, wanted json.Delim, what string) error {
-	token, err := decoder.Token()
-	if err == nil && token != wanted {
-		return fmt.Errorf("expected %s, not %.40q", what, fmt.Sprint(token))
+func expect(decoder *jsontext.Decoder, wanted jsontext.Kind, what string) error {
+	token, err := decoder.ReadToken()
+	if err == nil && token.Kind() != wanted {
+		return fmt.Errorf("expected %s, not %.40q", what, token.String())
 	}
 	return err
 }
 
-func (d *document) decode(decoder *json.Decoder) error {
+func (d *document) decode(decoder *jsontext.Decoder) error {
 	if err := expect(decoder, '{', `an object with "images", "annotations" and "categories"`); err != nil {
 		return err
 	}
-	lists := map[json.Token]func(*json.Decoder) error{
+	lists := map[string]func(*jsontext.Decoder) error{
 		"images": d.addImage, "annotations": d.addObject, "categories": d.addCategory,
 	}
-	for decoder.More() {
-		key, err := decoder.Token()
+	for decoder.PeekKind() != '}' {
+		key, err := decoder.ReadToken()
 		if err != nil {
 			return err
 		}
-		if add := lists[key]; add != nil {
-			err = decodeList(decoder, key, add)
+		if add := lists[key.String()]; add != nil {
+			err = decodeList(decoder, key.String(), add)
 		} else {
-			err = decoder.Decode(new(json.RawMessage))
+			err = decoder.SkipValue()
 		}
 		if err != nil {
 			return err
@@ -110,31 +117,31 @@ func (d *document) decode(decoder *json.Decoder) error {
 	if err := expect(decoder, '}', "the end of the object"); err != nil {
 		return err
 	}
-	if _, err := decoder.Token(); err != io.EOF {
+	if _, err := decoder.ReadToken(); err != io.EOF {
 		return errors.New("more text follows the annotations")
 	}
 	return nil
 }
 
-func decodeList(decoder *json.Decoder, key json.Token, add func(*json.Decoder) error) error {
+func decodeList(decoder *jsontext.Decoder, key string, add func(*jsontext.Decoder) error) error {
 	if err := expect(decoder, '[', fmt.Sprintf("a list of %s", key)); err != nil {
 		return err
 	}
-	for i := 0; decoder.More(); i++ {
+	for i := 0; decoder.PeekKind() != ']'; i++ {
 		err := add(decoder)
-		if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
-			err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "the entry"), mismatch.Value)
+		if mismatch := (*json.SemanticError)(nil); errors.As(err, &mismatch) {
+			return fmt.Errorf("%s: %w", mismatch.JSONPointer, cmp.Or(mismatch.Err, errors.New("the value is of the wrong kind")))
 		}
 		if err != nil {
-			return fmt.Errorf("%s[%d]: %w", key, i, err)
+			return fmt.Errorf("/%s/%d: %w", key, i, err)
 		}
 	}
 	return expect(decoder, ']', "the end of the list")
 }
 
-func (d *document) addImage(decoder *json.Decoder) error {
+func (d *document) addImage(decoder *jsontext.Decoder) error {
 	var entry imageEntry
-	if err := decoder.Decode(&entry); err != nil {
+	if err := json.UnmarshalDecode(decoder, &entry); err != nil {
 		return err
 	}
 	if entry.ID == nil || entry.FileName == "" {
@@ -147,9 +154,11 @@ func (d *document) addImage(decoder *json.Decoder) error {
 	return nil
 }
 
-func (d *document) addCategory(decoder *json.Decoder) error {
-	var entry struct{ ID *whole }
-	if err := decoder.Decode(&entry); err != nil {
+func (d *document) addCategory(decoder *jsontext.Decoder) error {
+	var entry struct {
+		ID *whole `json:"id"`
+	}
+	if err := json.UnmarshalDecode(decoder, &entry); err != nil {
 		return err
 	}
 	if entry.ID == nil {
@@ -162,16 +171,16 @@ func (d *document) addCategory(decoder *json.Decoder) error {
 	return nil
 }
 
-func (d *document) addObject(decoder *json.Decoder) error {
+func (d *document) addObject(decoder *jsontext.Decoder) error {
 	var entry struct {
 		objectEntry
-		Segmentation *segmentation
+		Segmentation *segmentation `json:"segmentation"`
 	}
 	var target any = &entry.objectEntry
 	if d.Polygons || d.Pixels {
 		target = &entry
 	}
-	if err := decoder.Decode(target); err != nil {
+	if err := json.UnmarshalDecode(decoder, target); err != nil {
 		return err
 	}
 	if entry.ImageID == nil || entry.CategoryID == nil || len(entry.BBox) != 4 {

@@ -1,10 +1,13 @@
 package coco
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"math"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // segmentation is an object's outline: polygons, or a mask.
@@ -15,19 +18,11 @@ type segmentation struct {
 
 func (s *segmentation) UnmarshalJSON(text []byte) error {
 	if text[0] == '[' {
-		if json.Unmarshal(text, &s.polygons) != nil || bytes.Contains(text, []byte("null")) {
-			return errors.New("a segmentation must be a list of polygons, each a list of numbers")
-		}
-		for _, polygon := range s.polygons {
-			if len(polygon)%2 != 0 {
-				return errors.New("a polygon has an odd number of coordinates")
-			}
-		}
-		return nil
+		return s.parsePolygons(text)
 	}
 	var encoded struct {
-		Size   [2]whole
-		Counts json.RawMessage
+		Size   [2]whole       `json:"size"`
+		Counts jsontext.Value `json:"counts"`
 	}
 	var compressed string
 	if json.Unmarshal(text, &encoded) == nil {
@@ -39,6 +34,33 @@ func (s *segmentation) UnmarshalJSON(text []byte) error {
 		}
 	}
 	return errors.New(`a segmentation must be polygons, or have a "size" and "counts"`)
+}
+
+// parsePolygons reads a list that is known to be valid JSON. Polygons are most of a file, and
+// this saves going through their text a second time.
+func (s *segmentation) parsePolygons(text []byte) error {
+	malformed := errors.New("a segmentation must be a list of polygons, each a list of numbers")
+	for rest := strings.TrimSpace(string(text[1 : len(text)-1])); rest != ""; rest = strings.TrimLeft(rest, ", \t\r\n") {
+		if rest[0] != '[' {
+			return malformed
+		}
+		var numbers string
+		if numbers, rest, _ = strings.Cut(rest[1:], "]"); strings.TrimSpace(numbers) == "" {
+			continue
+		}
+		polygon := make([]float32, 0, strings.Count(numbers, ",")+1)
+		for number := range strings.SplitSeq(numbers, ",") {
+			value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+			if err != nil {
+				return malformed
+			}
+			polygon = append(polygon, float32(value))
+		}
+		if s.polygons = append(s.polygons, polygon); len(polygon)%2 != 0 {
+			return errors.New("a polygon has an odd number of coordinates")
+		}
+	}
+	return nil
 }
 
 // expand reads COCO's compressed runs: signed numbers of 5 bits a character, which from the fourth

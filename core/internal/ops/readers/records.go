@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"godali/core/internal/dataset/records"
 	"godali/core/internal/dataset/storage"
@@ -47,7 +48,7 @@ func (f recordFormat) open(store *storage.Store, paths []string) (dataset, error
 	}
 	if f.name == nil {
 		f.name = func(file, number int) string {
-			return fmt.Sprint(paths[file], " at index ", spans[file][number].Offset)
+			return paths[file] + " at index " + strconv.FormatInt(spans[file][number].Offset, 10)
 		}
 	}
 	return dataset{

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"godali/core/internal/dataset/records"
@@ -137,7 +138,7 @@ func (d *tarDataset) source(index, output int) string {
 	if member.Offset == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d:%s", d.index.Names[file], member.Offset, d.archives[file].Name(number, member))
+	return d.index.Names[file] + ":" + strconv.FormatInt(member.Offset, 10) + ":" + d.archives[file].Name(number, member)
 }
 
 // hull returns the stretch that holds all of a sample's members, if little else lies between them.
