@@ -57,6 +57,13 @@ func stage[T any](queue device.Queue, count int) ([]T, uintptr, error) {
 	return unsafe.Slice((*T)(host), count), addr, nil
 }
 
+// stageCopy returns the address at which kernels read the values.
+func stageCopy[T any](queue device.Queue, values []T) (uintptr, error) {
+	staged, addr, err := stage[T](queue, max(len(values), 1))
+	copy(staged, values)
+	return addr, err
+}
+
 // launch runs the kernels, one after the other, on tilesOf(i) tiles of each of count staged samples.
 func launch(queue device.Queue, samples uintptr, count int, tilesOf func(i int) int, kernels ...*device.Kernel) error {
 	total := 0

@@ -42,6 +42,21 @@ func (t DType) IsFloat() bool {
 	return t == Float16 || t == Float32 || t == Float64 || t == BFloat16
 }
 
+// IsSigned reports whether t is a signed integer type.
+func (t DType) IsSigned() bool { return t >= Int8 && t <= Int64 }
+
+// Range returns the least and the greatest value of an integer type or of Bool.
+func (t DType) Range() (low int64, high uint64) {
+	high = ^uint64(0) >> (64 - 8*t.Size())
+	switch {
+	case t == Bool:
+		return 0, 1
+	case t.IsSigned():
+		return ^int64(high >> 1), high >> 1
+	}
+	return 0, high
+}
+
 func (t DType) String() string {
 	if known, ok := dtypes[t]; ok {
 		return known.name

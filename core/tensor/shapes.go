@@ -18,6 +18,29 @@ func UniformShapes(count int, shape ...int) Shapes {
 	return Shapes{count, len(shape), slices.Repeat(shape, count)}
 }
 
+// Clone returns shapes that may be changed.
+func (s Shapes) Clone() Shapes { return Shapes{s.count, s.rank, slices.Clone(s.extents)} }
+
+// Only returns the shapes with an extent of 1 in all dimensions but the given ones.
+func (s Shapes) Only(dims ...int) Shapes {
+	kept := s.Clone()
+	for at := range kept.extents {
+		if !slices.Contains(dims, at%s.rank) {
+			kept.extents[at] = 1
+		}
+	}
+	return kept
+}
+
+// Map returns shapes of another rank, which fill writes given each of these.
+func (s Shapes) Map(rank int, fill func(i int, from, to []int)) Shapes {
+	mapped := NewShapes(s.count, rank)
+	for i := range s.count {
+		fill(i, s.At(i), mapped.At(i))
+	}
+	return mapped
+}
+
 // Len is the number of samples.
 func (s Shapes) Len() int { return s.count }
 
@@ -39,4 +62,13 @@ func (s Shapes) Volume(i int) int {
 // Uniform reports whether all samples have the same shape.
 func (s Shapes) Uniform() bool {
 	return s.count == 0 || slices.Equal(s.extents[s.rank:], s.extents[:len(s.extents)-s.rank])
+}
+
+// Insert returns the shapes with a new dimension.
+func (s Shapes) Insert(dim, extent int) Shapes {
+	return s.Map(s.rank+1, func(_ int, from, to []int) {
+		copy(to, from[:dim])
+		to[dim] = extent
+		copy(to[dim+1:], from[dim:])
+	})
 }
