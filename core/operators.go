@@ -2,9 +2,16 @@ package core
 
 // Each family registers its operators when it is imported.
 import (
+	_ "godali/core/internal/ops/arithmetic"
+	_ "godali/core/internal/ops/color"
+	_ "godali/core/internal/ops/copying"
+	_ "godali/core/internal/ops/debugging"
 	_ "godali/core/internal/ops/decoders"
 	_ "godali/core/internal/ops/external"
 	_ "godali/core/internal/ops/geometry"
+	_ "godali/core/internal/ops/masking"
+	_ "godali/core/internal/ops/noise"
 	_ "godali/core/internal/ops/random"
 	_ "godali/core/internal/ops/readers"
+	_ "godali/core/internal/ops/shaping"
 )

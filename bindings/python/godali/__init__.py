@@ -1,7 +1,8 @@
 """GPU data loading for deep learning, with the API of NVIDIA DALI."""
 
-from godali import backend, data_node, fn, pipeline, tensors, tfrecord, types
+from godali import backend, data_node, fn, math, pipeline, tensors, tfrecord, types
 from godali._errors import ArgumentError, BadSample, GodaliError
+from godali.data_node import newaxis
 from godali.pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
 
 __version__ = "0.1.0"
@@ -16,6 +17,8 @@ __all__ = [
     "backend",
     "data_node",
     "fn",
+    "math",
+    "newaxis",
     "pipeline",
     "pipeline_def",
     "tensors",

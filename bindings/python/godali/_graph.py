@@ -146,6 +146,8 @@ def constant(
     except (TypeError, ValueError):
         raise bad_argument("Constant", "value", f"must be numbers, not {value!r:.60}") from None
     narrowed = {types.FLOAT64: types.FLOAT, types.INT64: types.INT32, types.UINT64: types.UINT32}
+    if data.dtype.kind in "iu" and (data.astype(f"{data.dtype.kind}4") != data).any():
+        narrowed.clear()
     arguments["fdata" if data.dtype.kind == "f" else "idata"] = data.ravel().tolist()
     arguments["dtype"] = narrowed.get(own_type, own_type) if dtype is None else dtype
     arguments["shape"] = data.shape if shape is None else shape

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import builtins as _builtins
 import dataclasses as _dataclasses
 import enum as _enum
+import operator as _operator
 import typing as _typing
 
 import numpy as _np
@@ -155,8 +157,56 @@ class BatchInfo:
 class ScalarConstant:
     """A number with an element type, for an input, an argument or a pipeline's output."""
 
-    value: bool | int | float
+    value: _builtins.bool | int | float
     dtype: DALIDataType | None = None
+
+    def __bool__(self) -> _builtins.bool:
+        return bool(self.value)
+
+    def __int__(self) -> int:
+        return int(self.value)
+
+    def __index__(self) -> int:
+        return _operator.index(_typing.cast(int, self.value))
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def int8(self) -> ScalarConstant:
+        return ScalarConstant(self.value, INT8)
+
+    def int16(self) -> ScalarConstant:
+        return ScalarConstant(self.value, INT16)
+
+    def int32(self) -> ScalarConstant:
+        return ScalarConstant(self.value, INT32)
+
+    def int64(self) -> ScalarConstant:
+        return ScalarConstant(self.value, INT64)
+
+    def uint8(self) -> ScalarConstant:
+        return ScalarConstant(self.value, UINT8)
+
+    def uint16(self) -> ScalarConstant:
+        return ScalarConstant(self.value, UINT16)
+
+    def uint32(self) -> ScalarConstant:
+        return ScalarConstant(self.value, UINT32)
+
+    def uint64(self) -> ScalarConstant:
+        return ScalarConstant(self.value, UINT64)
+
+    def float16(self) -> ScalarConstant:
+        return ScalarConstant(self.value, FLOAT16)
+
+    def float32(self) -> ScalarConstant:
+        return ScalarConstant(self.value, FLOAT)
+
+    def float64(self) -> ScalarConstant:
+        return ScalarConstant(self.value, FLOAT64)
+
+    def bool(self) -> ScalarConstant:
+        return ScalarConstant(self.value, BOOL)
 
 
 def Constant(
@@ -169,7 +219,8 @@ def Constant(
 ) -> DataNode | ScalarConstant:
     """Returns a node whose samples all hold `value`, or a ScalarConstant for a bare number.
 
-    Without `dtype`, 64-bit numbers become 32-bit ones. One number fills any `shape`.
+    Without `dtype`, 64-bit numbers become 32-bit ones, unless they are integers that do not fit.
+    One number fills any `shape`.
     """
     from godali._graph import constant  # The graph is built from this module's types.
 

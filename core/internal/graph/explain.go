@@ -37,19 +37,23 @@ func (p *Plan) Explain() string {
 
 // describe writes the step as a call, after the steps that are fused into it.
 func (s *Step) describe() string {
-	var fused string
+	return strings.Join(s.appendCalls(nil, map[*Step]bool{}), " + ")
+}
+
+func (s *Step) appendCalls(calls []string, listed map[*Step]bool) []string {
+	listed[s] = true
 	var operands []string
-	for i, input := range s.Inputs {
-		if i == 0 && input.Index == 0 && input.Step.Joined {
-			fused = input.Step.describe() + " + "
-		} else {
+	for _, input := range s.Inputs {
+		if input.Index != 0 || !input.Step.Joined {
 			operands = append(operands, input.String())
+		} else if !listed[input.Step] {
+			calls = input.Step.appendCalls(calls, listed)
 		}
 	}
 	for i, name := range s.ArgNames {
 		operands = append(operands, name+"="+s.ArgInputs[i].String())
 	}
-	return fmt.Sprintf("%s%s(%s)", fused, s.Node.Schema.Name, strings.Join(operands, ", "))
+	return append(calls, fmt.Sprintf("%s(%s)", s.Node.Schema.Name, strings.Join(operands, ", ")))
 }
 
 func (u Use) String() string {

@@ -71,3 +71,36 @@ func (p *Plan) joinPending() {
 		}
 	}
 }
+
+// joinFormulas fuses each op.Formulator whose consumers are op.FormulaReaders that end in one kernel.
+func (p *Plan) joinFormulas() {
+	// kernelOf is the step that computes a step's consumers, or the step itself if no one step can.
+	kernelOf := map[*Step]*Step{}
+	claim := func(use Use, kernel *Step) {
+		if use.Index != 0 {
+			return
+		}
+		if other := kernelOf[use.Step]; kernel == nil || other != nil && other != kernel {
+			kernel = use.Step
+		}
+		kernelOf[use.Step] = kernel
+	}
+	for _, output := range p.Outputs {
+		claim(output, nil)
+	}
+	for _, step := range slices.Backward(p.Steps) {
+		kernel := step
+		if _, formulates := step.Operator.(op.Formulator); formulates && kernelOf[step] != nil {
+			kernel = kernelOf[step]
+			step.Joined = kernel != step
+		}
+		_, reads := step.Operator.(op.FormulaReader)
+		for i, use := range step.uses() {
+			if reads && i < len(step.Inputs) && step.Node.Args.Place(i) == op.WithOperator && use.Step.Device == step.Device {
+				claim(use, kernel)
+			} else {
+				claim(use, nil)
+			}
+		}
+	}
+}

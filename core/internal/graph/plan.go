@@ -27,7 +27,7 @@ type Step struct {
 	// ArgInputs supplies the per-sample arguments ArgNames.
 	ArgInputs []Use
 	ArgNames  []string
-	// Joined says that the first output is left pending for its only consumer.
+	// Joined says that the first output is left pending for its consumers.
 	Joined bool
 	// FeedsGPU says that the step's host results will be uploaded.
 	FeedsGPU bool
@@ -93,6 +93,7 @@ func (g *Graph) Compile(options Options) (*Plan, error) {
 	if options.Optimize {
 		plan.mergeRepeated()
 		plan.joinPending()
+		plan.joinFormulas()
 	}
 	plan.markUploads()
 	for i, step := range plan.Steps {

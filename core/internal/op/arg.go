@@ -53,6 +53,9 @@ type Arg struct {
 	Required bool
 	// PerSample lets the value be another operator's output.
 	PerSample bool
+	// PerFrame lets a per-sample value whose layout starts with F have an entry for each frame of a
+	// sequence. See Context.Frames.
+	PerFrame bool
 	// Tuning marks an argument that only tunes DALI's internals: it is accepted and has no effect.
 	Tuning bool
 	Doc    string

@@ -15,6 +15,17 @@ type Pending interface {
 	Compute(regions []Region) (*Batch, error)
 }
 
+// Formulator is an operator whose first output may be a pending pointwise expression, of any shape.
+// Only FormulaReaders see it, and only Compute(nil) is asked of it.
+type Formulator interface {
+	Formulates()
+}
+
+// FormulaReader is an operator whose inputs may all be pending pointwise expressions.
+type FormulaReader interface {
+	ReadsFormulas()
+}
+
 // Deferrer is an operator whose first output may be pending.
 type Deferrer interface {
 	Defers()

@@ -3,6 +3,7 @@ package op
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"godali/core/tensor"
 	"godali/internal/device"
@@ -10,8 +11,10 @@ import (
 
 // Values is the numbers of an argument or a small input, for each sample of a batch.
 type Values struct {
-	numbers []float64
-	ends    []int // nil if all samples share the numbers
+	numbers  []float64
+	ends     []int // nil if all samples share the numbers
+	shapes   tensor.Shapes
+	perFrame bool
 }
 
 // At returns sample i's numbers, flattened. An absent argument has none.
@@ -28,9 +31,17 @@ func (v Values) At(i int) []float64 {
 // Scalar returns sample i's value of a scalar argument that is present.
 func (v Values) Scalar(i int) float64 { return v.At(i)[0] }
 
+// Shape returns the shape of sample i's value, or of one frame's. A constant has no dimensions.
+func (v Values) Shape(i int) []int {
+	if v.perFrame {
+		return v.shapes.At(i)[1:]
+	}
+	return v.shapes.At(i)
+}
+
 // Numbers converts the elements of a host batch.
 func Numbers(batch *Batch) Values {
-	values := Values{make([]float64, 0, batch.Len()), make([]int, batch.Len())}
+	values := Values{numbers: make([]float64, 0, batch.Len()), ends: make([]int, batch.Len()), shapes: batch.Shapes}
 	appendSample := appenders[batch.DType]
 	for i, addr := range batch.Addrs {
 		values.numbers = appendSample(values.numbers, addr, batch.Shapes.Volume(i))
@@ -84,9 +95,10 @@ func constantValues(value any) Values {
 func perSampleValues(arg *Arg, batch *Batch) (Values, error) {
 	values := Numbers(batch)
 	isList, isWhole := arg.Type == Ints || arg.Type == Floats, arg.Type != Float && arg.Type != Floats
+	values.perFrame = arg.PerFrame && strings.HasPrefix(batch.Layout, "F")
 	for i := range batch.Len() {
 		numbers := values.At(i)
-		valid := isList || len(numbers) == 1
+		valid := isList || len(numbers) == values.frames(i)
 		for _, number := range numbers {
 			valid = valid && (!isWhole || number == math.Trunc(number) && arg.Type.allows(int64(number)))
 		}

@@ -1,8 +1,6 @@
 package external
 
 import (
-	"encoding/binary"
-	"math"
 	"slices"
 
 	"godali/core/internal/op"
@@ -46,19 +44,15 @@ func newConstant(args op.Args) (op.Operator, error) {
 		c.dtype = tensor.Float32
 	}
 	for _, value := range args.Floats("fdata") {
-		c.appendElement(floatBits(c.dtype, value))
+		c.pattern = op.AppendNumber(c.pattern, c.dtype, value)
 	}
 	for _, value := range args.Ints("idata") {
-		c.appendElement(intBits(c.dtype, value))
+		c.pattern = op.AppendInteger(c.pattern, c.dtype, value)
 	}
 	if err := c.setShape(args); err != nil {
 		return nil, err
 	}
 	return c, nil
-}
-
-func (c *constant) appendElement(bits uint64) {
-	c.pattern = binary.LittleEndian.AppendUint64(c.pattern, bits)[:len(c.pattern)+c.dtype.Size()]
 }
 
 func (c *constant) setShape(args op.Args) error {
@@ -93,53 +87,4 @@ func (c *constant) Run(ctx *op.Context) ([]*op.Batch, error) {
 		}
 	}
 	return []*op.Batch{batch}, nil
-}
-
-// intBits returns the element nearest to value, in the low bits.
-func intBits(dtype tensor.DType, value int64) uint64 {
-	unused := 64 - 8*dtype.Size()
-	switch dtype {
-	case tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64:
-		return uint64(min(max(value, math.MinInt64>>unused), math.MaxInt64>>unused))
-	case tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64:
-		return min(uint64(max(value, 0)), math.MaxUint64>>unused)
-	}
-	return floatBits(dtype, float64(value))
-}
-
-func floatBits(dtype tensor.DType, value float64) uint64 {
-	switch {
-	case dtype == tensor.Float64:
-		return math.Float64bits(value)
-	case dtype == tensor.Float32:
-		return uint64(math.Float32bits(float32(value)))
-	case dtype == tensor.Float16:
-		return halfBits(value, 10)
-	case dtype == tensor.BFloat16:
-		return halfBits(value, 7)
-	case dtype == tensor.Bool && value != 0:
-		return 1
-	case dtype == tensor.Bool || math.IsNaN(value):
-		return 0
-	case value >= math.MaxInt64:
-		return intBits(dtype, math.MaxInt64)
-	}
-	return intBits(dtype, int64(math.Round(max(value, math.MinInt64))))
-}
-
-// halfBits rounds to the 16-bit floating-point format with the given bits of fraction.
-func halfBits(value float64, fractionBits int) uint64 {
-	sign, magnitude := math.Float64bits(value)>>63<<15, math.Abs(value)
-	bias := 1<<(14-fractionBits) - 1
-	infinity := uint64(2*bias+1) << fractionBits
-	switch {
-	case math.IsNaN(value):
-		return infinity | 1<<(fractionBits-1)
-	case math.IsInf(value, 0):
-		return sign | infinity
-	}
-	exponent := max(math.Ilogb(magnitude), 1-bias)
-	// The leading bit, and any carry of the rounding, add to the exponent.
-	significand := uint64(math.RoundToEven(math.Ldexp(magnitude, fractionBits-exponent)))
-	return sign | min(uint64(exponent+bias-1)<<fractionBits+significand, infinity)
 }

@@ -47,9 +47,7 @@ func init() {
 				Doc: `The input's layout in the order wanted. With "" the order stays.`},
 			{Name: "pad_output", Type: op.Bool, Default: false,
 				Doc: "Adds channels up to the next power of two. They are 0, or `fill_values` if the policy is to pad."},
-			{Name: "out_of_bounds_policy", Type: op.String, Default: refuseOutside,
-				Doc: `What a window larger than the sample leads to: an "error", a "pad" of ` + "`fill_values`" +
-					`, or with "trim_to_shape" a smaller output.`},
+			policyArg,
 			{Name: "fill_values", Type: op.Floats, Default: 0.0,
 				Doc: `What the policy "pad" fills with, not normalised: a number for each output channel, or one for all.`},
 			imageTypeArg,
@@ -70,8 +68,8 @@ func newCropMirrorNormalize(args op.Args) (op.Operator, error) {
 	c := &cropMirrorNormalize{
 		layout: args.String("output_layout"), policy: args.String("out_of_bounds_policy"), padChannels: args.Bool("pad_output"),
 	}
-	if policies := []string{refuseOutside, padOutside, trimOutside}; !slices.Contains(policies, c.policy) {
-		return nil, op.BadArg("out_of_bounds_policy", "must be one of %q, not %q", policies, c.policy)
+	if err := checkPolicy(args); err != nil {
+		return nil, err
 	}
 	if c.layout != "" && !slices.ContainsFunc(normalizeLayouts, c.reorders) {
 		return nil, op.BadArg("output_layout", "must have each of H, W and C once, and may have D and F, not %q", c.layout)
@@ -128,7 +126,7 @@ func (c *cropMirrorNormalize) plan(ctx *op.Context) (n *normalization, err error
 	if err := checkInputType(input, cudaops.NormalizeSources); err != nil {
 		return nil, err
 	}
-	if n.layout, err = layoutOf(input, normalizeLayouts); err != nil {
+	if n.layout, err = op.LayoutOf(input, normalizeLayouts...); err != nil {
 		return nil, err
 	}
 	outputLayout := c.layout
@@ -140,7 +138,7 @@ func (c *cropMirrorNormalize) plan(ctx *op.Context) (n *normalization, err error
 	for _, letter := range outputLayout {
 		n.order = append(n.order, strings.IndexRune(n.layout, letter))
 	}
-	if n.boxes, err = c.windows(ctx, input.Shapes, n.layout); err != nil {
+	if n.boxes, err = windowsOf(ctx, c.crop, input.Shapes, n.layout); err != nil {
 		return nil, err
 	}
 	channelDim := strings.IndexByte(n.layout, 'C')
@@ -162,18 +160,6 @@ func (c *cropMirrorNormalize) plan(ctx *op.Context) (n *normalization, err error
 	}
 	n.output = op.Batch{DType: c.dtype, Shapes: shapes, Layout: outputLayout}
 	return n, nil
-}
-
-func (c *cropMirrorNormalize) windows(ctx *op.Context, shapes tensor.Shapes, layout string) (window.Boxes, error) {
-	boxes, err := c.crop.Boxes(ctx, shapes, layout)
-	switch {
-	case err != nil:
-	case c.policy == trimOutside:
-		boxes.Trim(shapes)
-	case c.policy == refuseOutside:
-		err = boxes.RequireInside(ctx, shapes)
-	}
-	return boxes, err
 }
 
 func (n *normalization) run() (*op.Batch, error) {

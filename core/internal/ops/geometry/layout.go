@@ -13,17 +13,6 @@ import (
 // imageLayout is the only layout that a pending batch has.
 const imageLayout = "HWC"
 
-// layoutOf returns the batch's layout, or if it has none the first allowed one of its rank.
-func layoutOf(batch *op.Batch, allowed []string) (string, error) {
-	for _, layout := range allowed {
-		if len(layout) == batch.Shapes.Rank() && (batch.Layout == "" || batch.Layout == layout) {
-			return layout, nil
-		}
-	}
-	return "", fmt.Errorf("the input has %d dimensions and the layout %q, but must be one of %s",
-		batch.Shapes.Rank(), batch.Layout, strings.Join(allowed, ", "))
-}
-
 // spatialDims returns where the dimensions D, H and W begin, and their number.
 func spatialDims(layout string) (first, count int) {
 	first = strings.IndexAny(layout, "DH")

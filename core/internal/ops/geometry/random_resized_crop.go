@@ -51,7 +51,7 @@ func (*randomResizedCrop) Defers() {}
 func (*randomResizedCrop) Pulls()  {}
 
 func (r *randomResizedCrop) Run(ctx *op.Context) ([]*op.Batch, error) {
-	layout, err := layoutOf(ctx.Inputs[0], planeLayouts)
+	layout, err := op.LayoutOf(ctx.Inputs[0], planeLayouts...)
 	if err != nil {
 		return nil, err
 	}

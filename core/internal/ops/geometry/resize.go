@@ -11,6 +11,9 @@ import (
 // resizeLayouts lists first, for each rank, the layout assumed for an input that has none.
 var resizeLayouts = []string{"HWC", "CHW", "FHWC", "FCHW", "CFHW", "DHWC", "CDHW", "FDHWC", "FCDHW", "CFDHW"}
 
+var resizeInput = op.Input{Name: "input",
+	Doc: "Images, sequences or volumes of uint8, int16, uint16 or float, with the channels first or last."}
+
 func init() {
 	op.Register(op.Schema{
 		Name: "resize",
@@ -19,8 +22,7 @@ func init() {
 			"`resize_shorter`; or `resize_longer`. A negative size flips its dimension. " +
 			"Beyond its edges a sample repeats its edge pixels.",
 		Example: "images = fn.resize(images, resize_shorter=256)",
-		Inputs: []op.Input{{Name: "input",
-			Doc: "Images, sequences or volumes of uint8, int16, uint16 or float, with the channels first or last."}},
+		Inputs:  []op.Input{resizeInput},
 		Outputs: []string{"resized"},
 		Args: slices.Concat(sizeArgs, filterArgs, []op.Arg{
 			{Name: "save_attrs", Type: op.Bool, Default: false,
@@ -55,7 +57,7 @@ func (r *resize) OutputCount() int {
 }
 
 func (r *resize) Run(ctx *op.Context) ([]*op.Batch, error) {
-	layout, err := layoutOf(ctx.Inputs[0], resizeLayouts)
+	layout, err := op.LayoutOf(ctx.Inputs[0], resizeLayouts...)
 	if err != nil {
 		return nil, err
 	}

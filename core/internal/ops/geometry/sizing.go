@@ -58,21 +58,32 @@ type sizing struct {
 	mode                       sizeMode
 	limits                     []float64
 	hasROI, relative, subpixel bool
+	whole                      func(size float64) float64
 }
 
-func newSizing(args op.Args) (*sizing, error) {
+// newRegionSizing reads all but the arguments that give the size.
+func newRegionSizing(args op.Args) (*sizing, error) {
 	s := &sizing{
-		mode: sizeMode(slices.Index(modeNames, args.String("mode"))), limits: args.Floats("max_size"),
+		whole: math.Round,
+		mode:  sizeMode(slices.Index(modeNames, args.String("mode"))), limits: args.Floats("max_size"),
 		hasROI: args.Has("roi_start"), relative: args.Bool("roi_relative"), subpixel: args.Bool("subpixel_scale"),
 	}
 	if s.mode < 0 {
 		return nil, op.BadArg("mode", "must be one of %q, not %q", modeNames, args.String("mode"))
 	}
-	if err := s.chooseSizeArg(args); err != nil {
-		return nil, err
-	}
 	if s.hasROI != args.Has("roi_end") {
 		return nil, errors.New(`arguments "roi_start" and "roi_end" must be given together`)
+	}
+	return s, nil
+}
+
+func newSizing(args op.Args) (*sizing, error) {
+	s, err := newRegionSizing(args)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.chooseSizeArg(args); err != nil {
+		return nil, err
 	}
 	constants := &op.Context{Args: args}
 	for _, arg := range sizeArgs {
@@ -163,23 +174,39 @@ func (s *sizing) mapper(ctx *op.Context) mapper {
 			}
 		}
 		for d, extent := range extents {
-			if from[d], to[d] = s.region(from[d], to[d], extent); to[d] < from[d] {
-				from[d], to[d], sizes[d] = to[d], from[d], -sizes[d]
+			if err := s.orient(&from[d], &to[d], &sizes[d], extent); err != nil {
+				return mappings, err
 			}
-			if lengths[d] = to[d] - from[d]; extent > 0 && (lengths[d] == 0 || from[d] < -farthest || to[d] > farthest) {
-				return mappings, fmt.Errorf(`arguments "roi_start" and "roi_end" give a region, from %v to %v, `+
-					`that is empty or too far out`, from[d], to[d])
-			}
+			lengths[d] = to[d] - from[d]
 		}
 		s.mode.settle(sizes[:dims], lengths[:dims], limits[:dims])
 		for d := range dims {
-			if !(abs(sizes[d]) <= cudaops.MaxAxisExtent) {
-				return mappings, fmt.Errorf("the output would have the extent %v, which is too large", abs(sizes[d]))
+			if err := checkSize(sizes[d]); err != nil {
+				return mappings, err
 			}
-			mappings[d] = s.round(from[d], to[d], sizes[d], slices.Contains(extents, 0))
+			mappings[d] = s.round(from[d], to[d], sizes[d], 0.5, slices.Contains(extents, 0))
 		}
 		return mappings, nil
 	}
+}
+
+// orient turns a region's corners into ascending pixels, and negates the size if that flips it.
+func (s *sizing) orient(from, to, size *float32, extent int) error {
+	if *from, *to = s.region(*from, *to, extent); *to < *from {
+		*from, *to, *size = *to, *from, -*size
+	}
+	if extent > 0 && (*to == *from || *from < -farthest || *to > farthest) {
+		return fmt.Errorf(`arguments "roi_start" and "roi_end" give a region, from %v to %v, `+
+			`that is empty or too far out`, *from, *to)
+	}
+	return nil
+}
+
+func checkSize(size float32) error {
+	if !(abs(size) <= cudaops.MaxAxisExtent) {
+		return fmt.Errorf("the output would have the extent %v, which is too large", abs(size))
+	}
+	return nil
 }
 
 func (s *sizing) requestedSize(ctx *op.Context) func(i, dims int) ([3]float32, error) {
@@ -225,18 +252,19 @@ func (s *sizing) region(start, end float32, extent int) (from, to float32) {
 	return float32(low), float32(high)
 }
 
-// round makes a size whole. Only an empty sample may come out empty.
-func (s *sizing) round(from, to, size float32, empty bool) mapping {
+// round makes a size whole. Only an empty sample may come out empty. The point at the fraction
+// alignment of the region stays in place.
+func (s *sizing) round(from, to, size float32, alignment float64, empty bool) mapping {
 	if size < 0 {
 		from, to, size = to, from, -size
 	}
-	whole := math.Round(float64(size))
+	whole := s.whole(float64(size))
 	if !empty {
 		whole = max(whole, 1)
 	}
 	if s.subpixel && whole != float64(size) {
 		const mostGrowth = 10
-		growth, centre := min(whole/float64(size), mostGrowth), (float64(from)+float64(to))/2
+		growth, centre := min(whole/float64(size), mostGrowth), (1-alignment)*float64(from)+alignment*float64(to)
 		move := func(edge float32) float32 {
 			return float32(min(max(centre+float64((float64(edge)-centre)*growth), -farthest), farthest))
 		}
@@ -245,9 +273,11 @@ func (s *sizing) round(from, to, size float32, empty bool) mapping {
 	return mapping{from, to, int(whole)}
 }
 
+const maxResizedRank = 8
+
 // settle turns requested sizes, which are 0 where left open and negative to flip, into final ones.
 func (m sizeMode) settle(sizes, lengths, limits []float32) {
-	var scales [3]float64 // 0 where left open
+	var scales [maxResizedRank]float64 // 0 where left open
 	given, all, least, most := 0, 1.0, math.Inf(1), 0.0
 	for d, size := range sizes {
 		if size != 0 && lengths[d] != 0 {

@@ -1,11 +1,10 @@
 // Package random has the operators that make random numbers.
 //
-// They draw on the host whatever their device, so both devices give the same values.
+// Both devices give the same values. Most draw on the host whatever their device.
 package random
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"godali/core/internal/op"
@@ -33,22 +32,30 @@ func newGenerator(args op.Args, dtypes []tensor.DType, distribution distribution
 	if dtype == tensor.NoType {
 		dtype = dtypes[0]
 	}
-	switch {
-	case !slices.Contains(dtypes, dtype):
+	if !slices.Contains(dtypes, dtype) {
 		return nil, op.BadArg("dtype", "must be one of %v, not %v", dtypes, dtype)
-	case args.Inputs > 0 && args.Has("shape"):
-		return nil, op.BadArg("shape", "cannot be used with an input, which gives the shape too")
-	case slices.ContainsFunc(args.Ints("shape"), func(extent int64) bool { return extent < 0 }):
-		return nil, op.BadArg("shape", "must have no negative extent, unlike %v", args.Ints("shape"))
 	}
-	return &generator{dtype, distribution}, nil
+	return &generator{dtype, distribution}, checkShape(0)(args)
+}
+
+// checkShape checks shapeArg against the input shapeLike, which has the given index.
+func checkShape(like int) func(op.Args) error {
+	return func(args op.Args) error {
+		switch {
+		case args.Inputs > like && args.Has("shape"):
+			return op.BadArg("shape", "cannot be used with an input, which gives the shape too")
+		case slices.ContainsFunc(args.Ints("shape"), func(extent int64) bool { return extent < 0 }):
+			return op.BadArg("shape", "must have no negative extent, unlike %v", args.Ints("shape"))
+		}
+		return nil
+	}
 }
 
 // numbersPerTask is enough to be worth waking a thread for.
 const numbersPerTask = 4096
 
 func (g *generator) Run(ctx *op.Context) ([]*op.Batch, error) {
-	shapes, err := outputShapes(ctx)
+	shapes, err := outputShapes(ctx, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -76,28 +83,11 @@ func (g *generator) Run(ctx *op.Context) ([]*op.Batch, error) {
 	return []*op.Batch{out}, nil
 }
 
-func outputShapes(ctx *op.Context) (tensor.Shapes, error) {
-	if len(ctx.Inputs) > 0 {
-		return ctx.Inputs[0].Shapes, nil
+func outputShapes(ctx *op.Context, like int) (tensor.Shapes, error) {
+	if len(ctx.Inputs) > like {
+		return ctx.Inputs[like].Shapes, nil
 	}
-	given := ctx.Values("shape")
-	rank := len(ctx.Args.Ints("shape"))
-	if ctx.Len() > 0 {
-		rank = len(given.At(0))
-	}
-	shapes := tensor.NewShapes(ctx.Len(), rank)
-	for i := range ctx.Len() {
-		if len(given.At(i)) != rank {
-			return shapes, op.BadArg("shape", "has %d extents for sample 0, but %d for sample %d", rank, len(given.At(i)), i)
-		}
-		for axis, extent := range given.At(i) {
-			if extent < 0 || extent > math.MaxInt32*1024 {
-				return shapes, op.BadArg("shape", "is %v for sample %d, which is not a possible shape", given.At(i), i)
-			}
-			shapes.At(i)[axis] = int(extent)
-		}
-	}
-	return shapes, nil
+	return ctx.Shapes("shape")
 }
 
 // checkSamples applies the check of a constant argument to each value of a per-sample one.

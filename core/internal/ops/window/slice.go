@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"godali/core/internal/op"
@@ -43,9 +42,9 @@ type Slice struct {
 
 // NewSlice checks the arguments of SliceArgs, and the number of inputs.
 func NewSlice(args op.Args) (*Slice, error) {
-	start, startErr := oneOf(args, "start", "rel_start")
-	stop, stopErr := oneOf(args, "end", "rel_end", "shape", "rel_shape")
-	_, axesErr := oneOf(args, "axes", "axis_names")
+	start, startErr := args.OneOf("start", "rel_start")
+	stop, stopErr := args.OneOf("end", "rel_end", "shape", "rel_shape")
+	_, axesErr := args.OneOf("axes", "axis_names")
 	if err := errors.Join(startErr, stopErr, axesErr); err != nil {
 		return nil, err
 	}
@@ -73,20 +72,6 @@ func NewSlice(args op.Args) (*Slice, error) {
 		}
 	}
 	return &Slice{start, stop}, nil
-}
-
-// oneOf returns the only one of the arguments that is given, or "".
-func oneOf(args op.Args, names ...string) (given string, err error) {
-	for _, name := range names {
-		if !args.Has(name) {
-			continue
-		}
-		if given != "" {
-			return "", op.BadArg(name, "cannot be given together with %q", given)
-		}
-		given = name
-	}
-	return given, nil
 }
 
 func checkCoordinates(name string, numbers []float64) error {
@@ -149,7 +134,7 @@ func (s *Slice) Boxes(ctx *op.Context, shapes tensor.Shapes, layout string) (Box
 	if len(ctx.Inputs) == 3 {
 		start, stop = inputBound(ctx, 1, "anchor"), inputBound(ctx, 2, "shape")
 	}
-	dimsOf, err := slicedDims(ctx, shapes.Rank(), layout)
+	dimsOf, err := ctx.Dims(shapes.Rank(), layout)
 	if err != nil {
 		return Boxes{}, err
 	}
@@ -187,42 +172,6 @@ func (s *Slice) Boxes(ctx *op.Context, shapes tensor.Shapes, layout string) (Box
 		}
 		return nil
 	})
-}
-
-// slicedDims returns a function that lists a sample's sliced dimensions, until its next call.
-func slicedDims(ctx *op.Context, rank int, layout string) (func(i int) ([]int, error), error) {
-	name, axes := "axes", ctx.Values("axes").At
-	if !ctx.Args.Has("axes") {
-		var named []float64
-		for _, letter := range ctx.Args.String("axis_names") {
-			dim := strings.IndexRune(layout, letter)
-			if dim < 0 {
-				return nil, op.BadArg("axis_names", "names the axis %q, which the layout %q lacks", letter, layout)
-			}
-			named = append(named, float64(dim))
-		}
-		name, axes = "axis_names", func(int) []float64 { return named }
-	}
-	dims := make([]int, 0, rank)
-	return func(i int) ([]int, error) {
-		dims = dims[:0]
-		for _, axis := range axes(i) {
-			if axis < float64(-rank) || axis >= float64(rank) {
-				return nil, op.BadArg(name, "has the axis %v, but the samples have %d dimensions", axis, rank)
-			}
-			dim := (int(axis) + rank) % rank
-			if slices.Contains(dims, dim) {
-				return nil, op.BadArg(name, "has dimension %d twice", dim)
-			}
-			dims = append(dims, dim)
-		}
-		if len(dims) == 0 {
-			for dim := range rank {
-				dims = append(dims, dim)
-			}
-		}
-		return dims, nil
-	}, nil
 }
 
 // Regions implements Picker.
