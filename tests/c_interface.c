@@ -60,6 +60,18 @@ int main(void) {
   WORKS(godali_pipeline_report(pipeline, GODALI_REPORT_PLAN, &plan));
   CHECK(strstr(plan, "external_source"));
   godali_text_free(plan);
+  char* checkpoint;
+  FAILS(GODALI_FAILED, godali_pipeline_checkpoint(pipeline, 2, &checkpoint));
+  WORKS(godali_pipeline_checkpoint(pipeline, 1, &checkpoint));
+  CHECK(strstr(checkpoint, "\"position\":0"));
+  WORKS(godali_pipeline_restore(pipeline, checkpoint));
+  godali_text_free(checkpoint);
+  FAILS(GODALI_INVALID_ARGUMENT, godali_pipeline_restore(pipeline, NULL));
+  FAILS(GODALI_FAILED, godali_pipeline_set_epoch(pipeline, -1));
+  int32_t places[2];
+  FAILS(GODALI_INVALID_ARGUMENT, godali_batch_places(batch, places, 1));
+  WORKS(godali_batch_places(batch, places, 2));
+  CHECK(places[0] == 0 && places[1] == 1);
   WORKS(godali_node_release(source));
   WORKS(godali_pipeline_close(pipeline, -1));
   FAILS(GODALI_CLOSED, godali_pipeline_run(pipeline, -1, &batch, 1));

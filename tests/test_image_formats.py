@@ -1,14 +1,19 @@
 """Every image format, depth and orientation, against the libraries that write them."""
 
 import io
+import os
 import struct
+import subprocess
+import sys
+import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
-from test_decoders import assert_same, picture, run
 
 from godali import types
+from test_decoders import assert_same, picture, run
 
 pytestmark = pytest.mark.filterwarnings("ignore:Palette images")
 
@@ -130,6 +135,69 @@ def test_ycbcr_of_other_formats_equals_dalis(dali):
     assert np.abs(decode(files, output_type=types.YCbCr)[0] - expected).max() <= 1
     floats = decode(files, output_type=types.YCbCr, dtype=types.FLOAT)[0]
     assert np.abs(floats * 255 - expected).max() <= 1.01
+
+
+def test_an_interlaced_png():
+    pixels = np.asarray(PICTURE)
+    adam7 = [
+        (0, 0, 8, 8),
+        (0, 4, 8, 8),
+        (4, 0, 8, 4),
+        (0, 2, 4, 4),
+        (2, 0, 4, 2),
+        (0, 1, 2, 2),
+        (1, 0, 2, 1),
+    ]
+    rows = [b"\0" + row.tobytes() for y, x, dy, dx in adam7 for row in pixels[y::dy, x::dx]]
+    chunks = [
+        b"IHDR" + struct.pack(">II5B", 53, 37, 8, 2, 0, 0, 1),
+        b"IDAT" + zlib.compress(b"".join(rows)),
+        b"IEND",
+    ]
+    data = b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
+    assert_same([*decode([data]), opened(data, "RGB")], [pixels] * 2)
+
+
+@pytest.mark.parametrize("kind", ["JPEG2000", "TIFF"])
+def test_files_in_ycbcr(kind):
+    data = saved(in_mode("YCbCr"), kind)
+    assert np.abs(decode([data], **ANY)[0].astype(int) - PICTURE).max() <= 3
+
+
+def test_a_jpeg_2000_palette():
+    def box(name, content):
+        return struct.pack(">I", 8 + len(content)) + name + content
+
+    indices, colours = (
+        RANDOM.integers(0, 16, (9, 8), np.uint8),
+        RANDOM.integers(0, 256, (16, 3), np.uint8),
+    )
+    header = box(b"ihdr", struct.pack(">IIH4B", 9, 8, 1, 7, 7, 0, 0)) + box(
+        b"colr", struct.pack(">3BI", 1, 0, 0, 16)
+    )
+    header += box(b"pclr", bytes([0, 16, 3, 7, 7, 7]) + colours.tobytes())
+    header += box(b"cmap", bytes([0, 0, 1, 0, 0, 0, 1, 1, 0, 0, 1, 2]))
+    data = box(b"jP  ", b"\r\n\x87\n") + box(b"ftyp", b"jp2 \0\0\0\0jp2 ") + box(b"jp2h", header)
+    data += box(b"jp2c", saved(Image.fromarray(indices), "JPEG2000", no_jp2=True))
+    assert_same(decode([data], **ANY), [colours[indices]])
+
+
+def test_a_missing_library_is_no_bad_sample(tmp_path):
+    (tmp_path / "image").write_bytes(FILES["GIF P"][0])
+    program = """
+from godali import fn, pipeline_def
+graph = lambda: fn.decoders.image(fn.readers.file(files=["image"])[0])
+pipeline_def(graph, batch_size=1, on_error="skip")().run()
+"""
+    environment = os.environ | {"GODALI_CODECS": str(tmp_path)}
+    environment["PYTHONPATH"] = str(Path(types.__file__).parents[1])
+    result = subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, env=environment, capture_output=True
+    )
+    assert b'the folder "codecs"' in result.stderr and b"no good sample" not in result.stderr
 
 
 def test_cmyk_tiff():

@@ -1,9 +1,11 @@
 """Checkpoints: what follows one is what followed in the unbroken run."""
 
+import io
 import itertools
 import json
 import os
 import shutil
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -111,6 +113,29 @@ def test_the_epoch_of_a_sampler_without_a_seed_is_stored(files):
     check_resuming(lambda: Rows(numbers(files, sampler=sampler), "PARTIAL"), epochs=1)
 
 
+def test_a_pytorch_iterators_state_is_saved_as_plain_data(files, tmp_path):
+    torch = pytest.importorskip("torch")
+    from godali.plugin.pytorch import DALIClassificationIterator
+
+    def create(*shards):
+        pipes = [
+            numbers(
+                files, random_shuffle=True, shard_id=i, num_shards=len(shards), pad_last_batch=True
+            )
+            for i in shards
+        ]
+        return DALIClassificationIterator(pipes, reader_name="Reader")
+
+    iterator, resumed = create(0, 1), create(0, 1, 2)
+    steps = [next(iterator)]
+    torch.save(iterator.state_dict(), tmp_path / "state.pt")
+    resumed.load_state_dict(torch.load(tmp_path / "state.pt", weights_only=True))
+    later = {int(i) for step in resumed for batch in step for i in batch["data"]}
+    assert sorted([*later, *(int(i) for batch in steps[0] for i in batch["data"])]) == list(
+        range(37)
+    )
+
+
 def test_dalis_way_to_resume_an_iterator(files):
     iterator = Rows(numbers(files, random_shuffle=True, enable_checkpointing=True))
     next(iterator), next(iterator)
@@ -124,6 +149,7 @@ def test_naming_the_resumed_epoch_keeps_the_place(files):
     iterator.set_epoch(5)
     next(iterator)
     resumed.load_state_dict(iterator.state_dict())
+    resumed.load_state_dict(resumed.state_dict())
     resumed.set_epoch(5)
     assert list(resumed) == list(iterator)
     assert resumed.epoch == 5
@@ -182,6 +208,25 @@ def test_a_dataset_may_move(files, tmp_path):
     pipe.run()
     moved = [shutil.copy(name, tmp_path) for name in files]
     assert run(numbers(moved, random_shuffle=True, checkpoint=pipe.checkpoint()), 3) == run(pipe, 3)
+
+
+def test_an_archive_resumes_and_passes_over_bad_samples(tmp_path):
+    with tarfile.open(tmp_path / "shard.tar", "w") as archive:
+        for i in range(11):
+            content = b"P5 1 1 255 " + bytes([i])[: i % 4]
+            member = tarfile.TarInfo(f"{i}.pgm")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+
+    @pipeline_def(batch_size=3, seed=2, on_error="substitute")
+    def graph():
+        data = fn.readers.webdataset(
+            paths=tmp_path / "shard.tar", ext="pgm", random_shuffle=True, name="Reader"
+        )
+        return fn.decoders.image(data, palette_indices=True)
+
+    check_resuming(lambda: Rows(graph(), "PARTIAL"))
+    assert set(indices(Rows(graph(), "PARTIAL"))) == {i for i in range(11) if i % 4}
 
 
 def test_a_source_that_cannot_resume_is_refused():

@@ -68,13 +68,25 @@ def test_the_library_needs_only_glibc_2_28_and_exports_only_its_own(site):
     assert [name for name in exported if not name.startswith("godali_")] == []
 
 
-def test_it_decodes_with_only_numpy(site, tmp_path):
+def test_the_codecs_need_only_glibc_2_28_and_each_other(site):
+    folder = site / "godali/codecs"
+    libraries = sorted(folder.glob("*.so.*"))
+    assert libraries and (folder / "licenses/libtiff").is_dir()
+    for library in libraries:
+        dynamic = output("readelf", "--dynamic", "--version-info", "--wide", library)
+        for needed in re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic):
+            assert (folder / needed).exists() or re.match(r"lib(c|m|pthread)\.so|ld-linux", needed)
+        assert all(int(minor) <= 28 for minor in re.findall(r"GLIBC_2\.(\d+)", dynamic))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "GIF"])
+def test_it_decodes_with_only_numpy(site, tmp_path, kind):
     noise = np.random.default_rng(0).integers(0, 256, (40, 56, 3), np.uint8)
-    Image.fromarray(noise).save(tmp_path / "noise.jpg")
+    Image.fromarray(noise).save(tmp_path / "noise", kind)
     program = """
 import numpy, godali
 with godali.Pipeline(1) as pipe:
-    pipe.set_outputs(godali.fn.decoders.image(godali.fn.readers.file(files=["noise.jpg"])[0]))
+    pipe.set_outputs(godali.fn.decoders.image(godali.fn.readers.file(files=["noise"])[0]))
 numpy.save("decoded.npy", pipe.run()[0].at(0))
 print(godali.__file__)
 """
@@ -82,5 +94,5 @@ print(godali.__file__)
     printed = output(sys.executable, "-S", "-c", program, cwd=tmp_path, env=environment)
     assert printed.startswith(str(site))
     np.testing.assert_array_equal(
-        np.load(tmp_path / "decoded.npy"), Image.open(tmp_path / "noise.jpg")
+        np.load(tmp_path / "decoded.npy"), Image.open(tmp_path / "noise").convert("RGB")
     )

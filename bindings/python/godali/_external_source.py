@@ -211,7 +211,8 @@ def prepare_feed(
         tensor_list = isinstance(batch, TensorList)
         if not layout and not inlet.layout:
             first = batch[0] if isinstance(batch, list | tuple) and batch else None
-            layout = batch.layout() if tensor_list else isinstance(first, Tensor) and first.layout()
+            if tensor_list or isinstance(first, Tensor):
+                layout = (batch if first is None else first).layout()
         if tensor_list and not batch.is_dense_tensor():
             memory: Any = batch._memories()
         elif isinstance(batch, list | tuple):

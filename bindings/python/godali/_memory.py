@@ -169,7 +169,7 @@ def _gather(memory: Memory, strides: Any) -> Memory:
         return memory
     if memory.device_id != abi.HOST:
         raise ArgumentError("an array on the GPU must be contiguous, in row-major order")
-    first = np.frombuffer((c_uint8 * item).from_address(memory.address), f"u{item}")
+    first = np.ctypeslib.as_array((c_uint8 * item).from_address(memory.address)).view(f"u{item}")
     dense = np.lib.stride_tricks.as_strided(first, memory.shape, strides).copy()
     return memory._replace(owner=dense, address=dense.ctypes.data)
 

@@ -2,8 +2,8 @@
 
 import functools
 import os
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar, cast
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, SupportsIndex, TypeAlias, TypeVar, cast
 
 from numpy.typing import NDArray
 
@@ -16,6 +16,7 @@ Ints: TypeAlias = int | Sequence[int] | NDArray[Any]
 Floats: TypeAlias = float | Sequence[float] | NDArray[Any]
 String: TypeAlias = str | os.PathLike[str]
 Strings: TypeAlias = String | Sequence[String]
+Sampler: TypeAlias = Iterable[SupportsIndex]
 PerSample: TypeAlias = DataNode | ScalarConstant
 Input: TypeAlias = PerSample | Floats
 InputSets: TypeAlias = Sequence[DataNode]

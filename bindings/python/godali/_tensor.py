@@ -151,7 +151,7 @@ class TensorCPU(Tensor):
 
     def __init__(self, data: Any, layout: str | None = None, is_pinned: bool = False) -> None:
         if isinstance(data, bytes) or (isinstance(data, np.ndarray) and not data.flags.writeable):
-            data = np.array(memoryview(data))
+            data = np.array(memoryview(data) if isinstance(data, bytes) else data)
         self._adopt(data, layout, None, None)
 
     def as_cpu(self) -> TensorCPU:

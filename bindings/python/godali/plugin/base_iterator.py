@@ -9,7 +9,8 @@ from typing import Any, Generic, TypeVar
 
 from godali._errors import ArgumentError, GodaliError, bad_argument
 from godali.pipeline import Pipeline
-from godali.plugin._epochs import BorrowingEpochs, Epochs, LastBatchPolicy, ReaderEpochs
+from godali.plugin._epochs import Epochs, LastBatchPolicy, ReaderEpochs
+from godali.plugin._planner import Planner
 from godali.tensors import TensorListCPU, TensorListGPU
 
 __all__ = ["LastBatchPolicy"]
@@ -40,9 +41,14 @@ class _DaliBaseIterator(Generic[_Batch]):
         self._auto_reset = auto_reset in (True, "yes")
         if fill_last_batch is not None:
             last_batch_policy = LastBatchPolicy.FILL if fill_last_batch else LastBatchPolicy.PARTIAL
-        self._size, self._reader_name, self._padded = int(size), reader_name, last_batch_padded
-        self._policy = last_batch_policy
-        self._check_arguments()
+        self._planner = Planner(
+            type(self).__name__,
+            self._pipes,
+            int(size),
+            reader_name,
+            last_batch_padded,
+            last_batch_policy,
+        )
 
         # The next step's outputs so far, and how many of their pipelines were told to go on.
         # They are kept here so that an exception between two pipelines loses nothing.
@@ -51,7 +57,8 @@ class _DaliBaseIterator(Generic[_Batch]):
         # Whether the pipelines are scheduled, whether a loop is under way or has seen the epoch's
         # end, and whether the epoch was resumed and has had no step since.
         self._started = self._looping = self._ended = self._resumed = False
-        self._epoch = 0
+        self._epoch: int
+        self._epochs: Epochs
         for pipe in self._pipes:
             pipe.build()
             pipe._ask_iterator = weakref.WeakMethod(self._state_for)
@@ -169,17 +176,6 @@ class _DaliBaseIterator(Generic[_Batch]):
     def _bad(self, name: str, problem: str) -> ArgumentError:
         return bad_argument(type(self).__name__, name, problem)
 
-    def _check_arguments(self) -> None:
-        if not isinstance(self._policy, LastBatchPolicy):
-            raise self._bad("last_batch_policy", f"must be a LastBatchPolicy, not {self._policy!r}")
-        if self._size == 0:
-            raise self._bad("size", "must not be 0")
-        if self._reader_name and (self._size > 0 or self._padded):
-            name = "size" if self._size > 0 else "last_batch_padded"
-            raise self._bad(name, 'cannot be given with "reader_name", which determines it')
-        if not self._reader_name and self._size < 0 and len(self._pipes) > 1:
-            raise self._bad("size", 'or "reader_name" is required for several pipelines')
-
     def _current(self) -> Epochs:
         if any(pipe._moved is not None for pipe in self._pipes):
             self._follow_pipelines()
@@ -188,69 +184,18 @@ class _DaliBaseIterator(Generic[_Batch]):
     def _follow_pipelines(self) -> None:
         """Takes up the count where the pipelines are, at first and after they have jumped."""
         stored = self._pipes[0]._moved or {}
-        self._epoch = stored.get("epoch", 0)
+        self._epoch, self._epochs = self._planner.plan(stored)
         self._fetched, self._rescheduled, self._started = [], 0, False
-        self._ended, self._resumed = bool(stored.get("ended")), False
-        self._epochs = epochs = self._plan(stored)
-        if "layout" in stored:
-            if stored["layout"] == self._layout:
-                self._epoch = stored["epoch"]
-                vars(epochs).update({name: stored["counters"][name] for name in epochs.counters})
-            elif not isinstance(epochs, ReaderEpochs):
-                raise GodaliError(
-                    f"the checkpoint is of an iterator with {stored['layout']}, not "
-                    f'{self._layout}: only one with "reader_name" can change that'
-                )
-            elif self._epoch > stored["epoch"]:
-                self._epoch, epochs.drawn = self._epoch - 1, epochs.end
-            self._looping = False
-            self._resumed = not self._ended and stored["counters"]["drawn"] > 0
+        self._ended, self._resumed = bool(stored.get("ended")), bool(stored.get("begun"))
+        self._looping = self._looping and "layout" not in stored
         for pipe in self._pipes:
             pipe._moved = None
-
-    def _plan(self, stored: Mapping[str, Any]) -> Epochs:
-        """Returns the count of the epoch that the pipelines are in."""
-        size, batch_size, policy, name = (
-            self._size,
-            self.batch_size,
-            self._policy,
-            self._reader_name,
-        )
-        self._layout: dict[str, Any] = {"batch_size": batch_size, "last_batch_policy": policy.name}
-        readers = [pipe.reader_meta(name) for pipe in self._pipes] if name else []
-        if not name or readers[0]["epoch_size"] < 0:
-            self._layout |= {"size": size, "pipelines": len(self._pipes)}
-            if size < 0:
-                # The pipeline ends the epoch, after a last batch that is as its source gave it.
-                size, policy = -1, LastBatchPolicy.FILL
-            return Epochs(size, batch_size, len(self._pipes), policy, self._padded)
-
-        for key in ("epoch_size", "number_of_shards", "pad_last_batch", "stick_to_shard"):
-            if any(reader[key] != readers[0][key] for reader in readers):
-                raise ArgumentError(f"the readers of an iterator's pipelines differ in {key}")
-        self._layout["shards"] = shards = readers[0]["number_of_shards"]
-        shuffled = self._pipes[0]._progress(name)["shuffled"]
-        if policy is not LastBatchPolicy.FILL and (shuffled or shards > 1):
-            # What is cut off must be padding, not the first samples of the next epoch.
-            for pipe in self._pipes:
-                pipe._pad_epochs()
-        places = [pipe._progress(name) for pipe in self._pipes]
-        self._epoch = min(place["epoch"] for place in places)
-        if "layout" in stored:
-            borrowing = stored["layout"] == self._layout and "due" in stored["counters"]
-        else:
-            sampled = self._pipes[0]._supplied().sampler_of(name)
-            whole = places[0]["most"] == -(-readers[0]["epoch_size"] // shards)
-            begun = any(place["read"] for place in places)
-            borrowing = whole and not (places[0]["padded"] or sampled or begun)
-        if borrowing:
-            return BorrowingEpochs(readers, batch_size, policy)
-        return ReaderEpochs(places, batch_size, policy)
 
     def _state_for(self, pipe: Pipeline) -> tuple[dict[str, Any], int]:
         """Returns the iterator's part of a pipeline's checkpoint, and the batches fetched ahead."""
         counters = {name: getattr(self._epochs, name) for name in self._epochs.counters}
-        state = {"epoch": self._epoch, "ended": self._ended, "layout": self._layout}
+        state = {"epoch": self._epoch, "ended": self._ended, "layout": self._planner.layout}
+        state["begun"] = not self._ended and (self._resumed or self._epochs.drawn > 0)
         held = pipe in self._pipes[: len(self._fetched)]
         return copy.deepcopy(state | {"counters": counters}), int(held)
 
@@ -292,7 +237,7 @@ class _DaliBaseIterator(Generic[_Batch]):
                 break
         self._epoch += epochs.size >= 0 or self._pipes[0]._supplied().ended
         if isinstance(epochs, ReaderEpochs):
-            self._epochs = self._plan({})
+            self._epoch, self._epochs = self._planner.plan({})
         else:
             epochs.restart()
         self._ended = self._resumed = False

@@ -3,10 +3,11 @@
 
 #include "native.h"
 
-#define CALLS(X)                                                                    \
-  X(DGifOpen)                                                                       \
-  X(DGifCloseFile) X(DGifGetRecordType) X(DGifGetExtension) X(DGifGetExtensionNext) \
-      X(DGifExtensionToGCB) X(DGifGetImageDesc) X(DGifGetLine) X(GifErrorString)
+// clang-format off
+#define CALLS(X) \
+  X(DGifOpen) X(DGifCloseFile) X(DGifGetRecordType) X(DGifGetExtension) X(DGifGetExtensionNext) \
+  X(DGifExtensionToGCB) X(DGifGetImageDesc) X(DGifGetLine) X(GifErrorString)
+// clang-format on
 
 static struct {
   CALLS(NATIVE_POINTER)

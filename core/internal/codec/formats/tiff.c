@@ -5,14 +5,14 @@
 
 #include "native.h"
 
-#define CALLS(X)                                                                     \
-  X(TIFFOpenOptionsAlloc)                                                            \
-  X(TIFFOpenOptionsFree) X(TIFFOpenOptionsSetErrorHandlerExtR)                       \
-      X(TIFFOpenOptionsSetWarningHandlerExtR) X(TIFFOpenOptionsSetMaxSingleMemAlloc) \
-          X(TIFFClientOpenExt) X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) \
-              X(TIFFIsTiled) X(TIFFTileSize) X(TIFFStripSize) X(TIFFComputeTile)     \
-                  X(TIFFComputeStrip) X(TIFFReadEncodedTile) X(TIFFReadEncodedStrip) \
-                      X(TIFFReadRGBAImageOriented)
+// clang-format off
+#define CALLS(X) \
+  X(TIFFOpenOptionsAlloc) X(TIFFOpenOptionsFree) X(TIFFOpenOptionsSetErrorHandlerExtR) \
+  X(TIFFOpenOptionsSetWarningHandlerExtR) X(TIFFOpenOptionsSetMaxSingleMemAlloc) \
+  X(TIFFClientOpenExt) X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFIsTiled) \
+  X(TIFFTileSize) X(TIFFStripSize) X(TIFFComputeTile) X(TIFFComputeStrip) X(TIFFReadEncodedTile) \
+  X(TIFFReadEncodedStrip) X(TIFFReadRGBAImageOriented)
+// clang-format on
 
 static struct {
   CALLS(NATIVE_POINTER)

@@ -4,9 +4,12 @@
 
 #include "native.h"
 
-#define STILL_CALLS(X) X(WebPGetFeaturesInternal) X(WebPDecodeRGBInto) X(WebPDecodeRGBAInto)
+// clang-format off
+#define STILL_CALLS(X) \
+  X(WebPGetFeaturesInternal) X(WebPDecodeRGBInto) X(WebPDecodeRGBAInto)
 #define ANIMATION_CALLS(X) \
   X(WebPAnimDecoderNewInternal) X(WebPAnimDecoderGetNext) X(WebPAnimDecoderDelete)
+// clang-format on
 
 static struct {
   STILL_CALLS(NATIVE_POINTER)
