@@ -72,6 +72,9 @@ func signature(operator core.Operator, inputType, result string) string {
 	parameters = append(parameters, rest)
 	for _, arg := range slices.Concat(operator.Args, commonArgs) {
 		parameter := arg.Name + ": " + annotations[arg.Type]
+		if arg.Name == "sampler" {
+			parameter = "sampler: _s.Sampler"
+		}
 		if arg.PerSample {
 			parameter += " | _s.PerSample"
 		}
