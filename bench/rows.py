@@ -55,9 +55,10 @@ ROWS = {
     "resources": Row("train, fresh process", versus(dali([HALF], [0.65])), method="resources"),
     "iterator": Row("train, PyTorch iterator", {"godali": [{}]}, method="iterator"),
     "resnet": Row("ResNet-50", {"godali": [{}]}, method="resnet"),
+    # Before the archives are written, which it would have to wait for the disk to take.
+    "cold": Row("train, cold page cache", ONCE, method="cold"),
     "webdataset": Row("train, from WebDataset", BRIEF, storage="webdataset"),
     "tfrecord": Row("train, from TFRecord", BRIEF, storage="tfrecord"),
-    "cold": Row("train, cold page cache", ONCE, method="cold"),
     "long-list": Row("14-million-line list", ONCE, method="start", storage="list"),
     "thumbnails": Row("64-pixel thumbnails", versus(dali([CORES], [0.0, 0.65])), data="thumbnails"),
     "photographs": Row("12-megapixel photographs", BRIEF, data="photographs", batch_size=32),

@@ -143,6 +143,12 @@ def test_bad_regions(tmp_path):
     assert "together" in failure(reader(tmp_path, roi_end=1, rel_roi_shape=1))
 
 
+def test_half_floats_are_padded(tmp_path):
+    save(tmp_path, np.ones(1, "f2"))
+    define = reader(tmp_path, roi_end=2, out_of_bounds_policy="pad", fill_value=0.3)
+    assert_same(read(define, 1), [[np.float16([1, 0.3])]])
+
+
 def test_real_awkward_arrays(test_data):
     for name in ("be.npy", "fortran.npy"):
         expected = native(np.load(test_data / "awkward" / name))

@@ -1,11 +1,13 @@
 """readers.tfrecord, readers.mxnet, readers.caffe and readers.caffe2."""
 
+import io
 import shutil
 import struct
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import godali
 from godali import tfrecord
@@ -157,6 +159,17 @@ def test_mxnet_gives_what_was_written(recs, paths, indexes):
 
 def test_mxnet_like_dali(dali, recs):
     assert_like_dali(dali, mxnet(path=recs("rec", "all"), index_path=recs("idx", "all")), 5)
+
+
+def test_images_decode_from_within_their_records(tmp_path, device):
+    jpegs, random = [io.BytesIO() for _ in range(4)], np.random.default_rng(0)
+    for jpeg in jpegs:
+        Image.fromarray(random.integers(256, size=(40, 50, 3), dtype=np.uint8)).save(jpeg, "JPEG")
+    records = [recordio(jpeg.getvalue(), [0] * (i + 1)) for i, jpeg in enumerate(jpegs)]
+    (tmp_path / "a.rec").write_bytes(b"".join(records))
+    reader = mxnet(path=tmp_path / "a.rec")
+    got = read(lambda fn: fn.decoders.image(reader(fn)[0], device=device), 4)
+    assert_same(got, [[np.array(Image.open(jpeg)) for jpeg in jpegs]])
 
 
 @pytest.mark.parametrize("indexed", [False, True])

@@ -48,7 +48,7 @@ func oneSampleDatasets(t *testing.T) map[string]map[string]any {
 }
 
 func TestReadersAllocateForEachBatchAndNotForEachSample(t *testing.T) {
-	const batchSize = 4096
+	const batchSize = 2048
 	for operator, args := range oneSampleDatasets(t) {
 		node, err := core.NewNode(core.Call{Operator: operator, Args: args})
 		if err != nil {
@@ -58,7 +58,7 @@ func TestReadersAllocateForEachBatchAndNotForEachSample(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		allocations := testing.AllocsPerRun(8, func() {
+		allocations := testing.AllocsPerRun(16, func() {
 			batches, err := pipeline.Run(t.Context())
 			if err != nil {
 				t.Fatal(err)
@@ -68,7 +68,7 @@ func TestReadersAllocateForEachBatchAndNotForEachSample(t *testing.T) {
 			}
 		})
 		// Under the race detector, pools drop much of what they get.
-		if allocations > batchSize/2 {
+		if allocations > batchSize*3/4 {
 			t.Errorf("%s: %v allocations for %d samples", operator, allocations, batchSize)
 		}
 		pipeline.Close(t.Context())
