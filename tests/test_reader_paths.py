@@ -35,6 +35,14 @@ def test_sequences_are_pillows_frames(streams):
     assert_same(read(define, 1), [[np.stack(frames)]])
 
 
+def test_frames_of_other_formats(tmp_path):
+    frames = np.random.default_rng(0).integers(256, size=(2, 5, 7, 3), dtype=np.uint8)
+    (tmp_path / "a").mkdir()
+    for name, frame in zip(["0.png", "1.bmp"], frames, strict=True):
+        Image.fromarray(frame).save(tmp_path / "a" / name)
+    assert_same(read(sequences(tmp_path, sequence_length=2), 1), [[frames]])
+
+
 def test_a_bad_frame_is_named(streams):
     define = sequences(streams, sequence_length=3)
     (streams / "a/1.jpg").write_bytes((streams / "c/1.jpg").read_bytes())
