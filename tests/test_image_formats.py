@@ -348,6 +348,14 @@ def test_a_cut_file_is_an_error_whatever_the_crop(kind):
             run([data[:size]], lambda fn, data: fn.decoders.image_crop(data, crop=(1, 1)))
 
 
+@pytest.mark.parametrize("bare", [False, True])
+def test_a_jpeg_2000_that_lacks_a_tile_is_an_error(bare):
+    data = saved(PICTURE, "JPEG2000", no_jp2=bare, tile_size=(16, 32))
+    assert_same(decode([data]), [np.asarray(PICTURE)])
+    with pytest.raises(RuntimeError, match="last tile"):
+        decode([data[: data.rindex(b"\xff\x90\x00\x0a")] + b"\xff\xd9"])
+
+
 def test_damaged_files_give_an_image_or_an_error():
     random, files = np.random.default_rng(1), [saved(PICTURE, "PNG")]
     for data in ALL * 8:

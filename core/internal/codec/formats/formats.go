@@ -22,7 +22,7 @@ var all = []Format{
 	{"WebP", isWebP, peekWebP, libwebp.decode},
 	{"TIFF", startsWith("II*\x00", "MM\x00*", "II+\x00", "MM\x00+"), libtiff.peek, libtiff.decode},
 	{"GIF", startsWith("GIF87a", "GIF89a"), giflib.peek, giflib.decode},
-	{"JPEG 2000", startsWith("\x00\x00\x00\x0cjP  \r\n\x87\n", "\xff\x4f\xff\x51"), openjpeg.peek, openjpeg.decode},
+	{"JPEG 2000", startsWith("\x00\x00\x00\x0cjP  \r\n\x87\n", "\xff\x4f\xff\x51"), peekJPEG2000, openjpeg.decode},
 	{"BMP", startsWith("BM"), peekBMP, decodeBMP},
 	{"PNM", startsWith("P1", "P2", "P3", "P4", "P5", "P6"), peekPNM, decodePNM},
 }
