@@ -1,3 +1,5 @@
+//go:build ignore
+
 /* Uses godali.h alone, as a C99 program would. It prints the line of a check that fails. */
 #include <dlpack/dlpack.h>
 #include <stdio.h>
