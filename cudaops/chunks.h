@@ -9,9 +9,9 @@ namespace godali {
 
 constexpr int kChunkPeriod = 12;
 #ifdef __CUDACC__
-constexpr int kChunk = kChunkPeriod;
+constexpr int kChunk = kChunkPeriod, kChunkAlignment = 8;
 #else
-constexpr int kChunk = 64 * kChunkPeriod;
+constexpr int kChunk = 64 * kChunkPeriod, kChunkAlignment = 64;
 #endif
 
 // Calls work(i) for the first count elements. The GPU, whose registers need constant indexes, also
@@ -26,12 +26,21 @@ GODALI_HD void each_slot(int count, Work work) {
 #endif
 }
 
-// Calls work(i) for the first count elements and no others.
+// Calls work(i) for some elements and no others.
+template <class Work>
+GODALI_HD void each_slot_between(int from, int to, Work work) {
+#ifdef __CUDACC__
+  each_slot(to, [&](int i) {
+    if (i >= from && i < to) work(i);
+  });
+#else
+  for (int i = from; i < to; i++) work(i);
+#endif
+}
+
 template <class Work>
 GODALI_HD void each_used_slot(int count, Work work) {
-  each_slot(count, [&](int i) {
-    if (i < count) work(i);
-  });
+  each_slot_between(0, count, work);
 }
 
 // Calls work with the address as a pointer to unsigned integers of `size` bytes.
@@ -103,23 +112,25 @@ GODALI_HD Cursor seek(const godali_operand& operand, uint32_t element) {
   return cursor;
 }
 
+// Works in stretches that lie within the two innermost dimensions, where no division is needed.
 template <class Word>
 GODALI_HD void find_offsets(const godali_operand& operand, Cursor cursor, uint32_t start, int count,
                             Word* offsets) {
+  constexpr int kShift = 22;
   const uint32_t columns = operand.extent[0], step = operand.stride[0];
-  if (cursor.column + count <= columns) {
-    return each_slot(count, [&](int i) { offsets[i] = cursor.offset + i * step; });
+  const uint32_t next_row = operand.stride[1] - columns * step;
+  const bool short_rows = columns <= kChunk && operand.rank > 1;
+  const uint32_t reciprocal = short_rows ? (1u << kShift) / columns + 1 : 0;
+  GODALI_ROLLED
+  for (int from = 0;; cursor = seek(operand, start + from)) {
+    const uint32_t rows = short_rows ? operand.extent[1] - cursor.row : 1;
+    const int to = from + lesser<uint32_t>(count - from, rows * columns - cursor.column);
+    each_slot_between(from, to, [&](int i) {
+      const uint32_t walked = i - from, crossed = (cursor.column + walked) * reciprocal >> kShift;
+      offsets[i] = cursor.offset + walked * step + crossed * next_row;
+    });
+    if ((from = to) == count) return;
   }
-  const uint32_t rows = operand.extent[1], next_row = operand.stride[1] - columns * step;
-  each_used_slot(count, [&](int i) {
-    if (cursor.column == columns) {
-      cursor = {cursor.offset + next_row, 0, cursor.row + 1};
-      if (cursor.row == rows) cursor = seek(operand, start + i);
-    }
-    offsets[i] = cursor.offset;
-    cursor.offset += step;
-    cursor.column++;
-  });
 }
 
 // Reads an operand's elements, of `size` bytes, for the chunk at start.
@@ -136,6 +147,11 @@ GODALI_HD void gather(const godali_operand& operand, int size, uint32_t start, i
   }
   int known = count;
 #ifndef __CUDACC__
+  // Only a constant stride is vectorised, and this is that of one channel of RGB.
+  if (operand.rank == 1 && operand.stride[0] == 3 && size == 1) {
+    const uint8_t* __restrict__ channel = at<const uint8_t>(operand.address) + cursor.offset;
+    return each_slot(count, [&](int i) { words[i] = channel[3 * i]; });
+  }
   // A value for each channel is read once, and then repeated.
   if (operand.rank == 2 && operand.stride[1] == 0 && kChunkPeriod % operand.extent[0] == 0) {
     known = lesser(count, kChunkPeriod);

@@ -1,5 +1,10 @@
 // Runs a pointwise program. An instruction is decoded once for a whole chunk of elements, and the
 // threads of a block share nothing.
+#ifndef __CUDACC__
+// Nothing reads the exception flags, and keeping them exact stops choices from being vectorised.
+#pragma GCC optimize("no-trapping-math", "fp-contract=off")
+#endif
+
 #include "chunks.h"
 #include "draws.h"
 #include "pointwise_arithmetic.h"
@@ -16,9 +21,9 @@ struct Machine {
   using Signed = std::make_signed_t<Word>;
   static constexpr bool kWide = sizeof(Word) == 8;
 
+  alignas(kChunkAlignment) Word a[kChunk], b[kChunk];
   uint32_t start;
   int count;
-  Word a[kChunk], b[kChunk];
 
   template <class T, class Function>
   GODALI_HD void map(Function f) {
@@ -86,6 +91,32 @@ struct Machine {
     });
   }
 
+  // Gives what elementary does, for its commonest uses, in a form that the host can vectorise.
+  template <class T>
+  GODALI_HD bool vectorised(int op) {
+#ifndef __CUDACC__
+    using real::inline_exp, real::inline_logarithm, real::kLn2;
+    int squares = 0, fractional = 0;
+    each_slot(op == GODALI_OP_POW ? count : 0, [&](int i) {
+      const T x = from_word<T>(b[i]), y = from_word<T>(a[i]);
+      squares += y == 2;
+      fractional += (x >= 0) & (floor(y) < y) & (y != T(0.5));
+    });
+    if (op == GODALI_OP_EXP) {
+      map<T>([](T x) { return T(inline_exp(x)); });
+    } else if (op == GODALI_OP_LOG) {
+      map<T>([](T x) { return T(inline_logarithm(x, kLn2, 1)); });
+    } else if (squares == count) {
+      zip<T>([](T x, T) { return x * x; });
+    } else if (fractional == count) {
+      zip<T>([](T x, T y) { return T(inline_exp(y * inline_logarithm(x, kLn2, 1))); });
+    }
+    return op == GODALI_OP_EXP || op == GODALI_OP_LOG || squares == count || fractional == count;
+#else
+    return false;
+#endif
+  }
+
   template <class T>
   GODALI_HD void real_arithmetic(int op, int size) {
     const Word highest = ~Word(0) >> (8 * (sizeof(Word) - size));
@@ -121,6 +152,7 @@ struct Machine {
       case GODALI_OP_SQRT:
         return map<T>([](T x) { return sqrt(x); });
       default:
+        if (vectorised<T>(op)) return;
         return zip<T>([&](T x, T y) { return T(elementary(op, op > GODALI_OP_ATAN2 ? y : x, y)); });
     }
   }
@@ -135,6 +167,15 @@ struct Machine {
       case GODALI_OP_MULTIPLY:
         return zip<Word>([](Word x, Word y) { return x * y; });
       case GODALI_OP_DIVIDE:
+#ifndef __CUDACC__
+        // Doubles divide 32-bit integers exactly, and in vectors.
+        if constexpr (!kWide) {
+          return zip<T>([](T x, T y) {
+            const bool trivial = Word(y) + 1 <= 1;
+            return Word(T(double(x) / (trivial ? 1 : y))) * (trivial ? y : 1);
+          });
+        }
+#endif
         return zip<T>([](T x, T y) { return divide_integers(x, y); });
       default:
         return zip<T>([](T x, T y) { return integer_power(x, y); });
@@ -241,11 +282,11 @@ GODALI_HD void run_program(const godali_pointwise& sample, uint32_t tile, NoShar
   const int elements = lesser<uint32_t>(s.elements - first, GODALI_POINTWISE_TILE);
   each_index<kThreads>((elements + kChunk - 1) / kChunk, [&](int chunk) {
     // The temporaries are apart because their varying index would keep a and b out of registers.
-    Word temporaries[GODALI_POINTWISE_TEMPORARIES][kChunk];
+    alignas(kChunkAlignment) Word temporaries[GODALI_POINTWISE_TEMPORARIES][kChunk];
     Machine<Word> machine;
     machine.start = first + chunk * kChunk;
     machine.count = lesser(elements - chunk * kChunk, kChunk);
-    each_slot(machine.count, [&](int i) { machine.a[i] = machine.b[i] = 0; });
+    each_slot(machine.count, [&](int i) { machine.a[i] = 0; });
     GODALI_ROLLED
     for (uint32_t n = 0; n < s.instructions; n++) {
       machine.execute(at<const godali_instruction>(s.program)[n],

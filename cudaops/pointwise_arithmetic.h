@@ -33,7 +33,6 @@ GODALI_HD Integer round_saturating(Real value, Integer low, Integer high) {
   constexpr Real epsilon = sizeof(Real) == 4 ? 0x1p-24 : 0x1p-53;
   constexpr Real top = Real(uint64_t(1) << (8 * sizeof(Integer) - 2)) * (Integer(-1) < 1 ? 2 : 4);
   const Real rounded = value + copysign(Real(0.5) - epsilon / 2, value);
-  // Masks in place of conditions, which would keep the host's compiler from vectorising.
   Real safe = rounded > Real(low) ? rounded : Real(low);
   safe = safe < top - top * epsilon ? safe : top - top * epsilon;
   const Integer overflow = Integer(0) - Integer(rounded >= top);

@@ -30,13 +30,16 @@ GODALI_HD double small_expm1(double x) {
   return x * sum;
 }
 
-GODALI_CALLED double exp(double x) {
-  if (!(fabs(x) < 746)) return x > 0 ? infinity() : x < 0 ? 0 : x;
-  const double k = nearest(x * (1 / kLn2));
-  const double rest = (x - k * 0x1.62e42feep-1) - k * 0x1.a39ef35793c76p-33;
-  const int half = int(k) / 2;
-  return (1 + small_expm1(rest)) * two_to(half) * two_to(int(k) - half);
+// This and inline_logarithm have no branches, so that the host can vectorise them.
+GODALI_HD double inline_exp(double x) {
+  const double bounded = x > -746 ? lesser(x, 746.0) : -746, k = nearest(bounded * (1 / kLn2));
+  const double rest = (bounded - k * 0x1.62e42feep-1) - k * 0x1.a39ef35793c76p-33;
+  const int half = int(k) >> 1;
+  const double power = (1 + small_expm1(rest)) * two_to(half) * two_to(int(k) - half);
+  return x == x ? power : x;
 }
+
+GODALI_CALLED double exp(double x) { return inline_exp(x); }
 
 GODALI_HD double expm1(double x) { return fabs(x) < 0.35 ? small_expm1(x) : exp(x) - 1; }
 
@@ -49,13 +52,18 @@ GODALI_HD double odd_series(double x, double square) {
 }
 
 // The logarithm, as twos * per_two + (the natural logarithm of the rest) * per_e.
-GODALI_CALLED double logarithm(double x, double per_two, double per_e) {
-  if (!(x > 0 && x < infinity())) return x == 0 ? -infinity() : x > 0 ? x : not_a_number();
+GODALI_HD double inline_logarithm(double x, double per_two, double per_e) {
   const bool tiny = x < 0x1p-1000;
-  const uint64_t bits = bits_as<uint64_t>(tiny ? x * 0x1p100 : x);
-  const int64_t twos = int64_t(bits - 0x3fe6a09e667f3bcd) >> 52;  // leaves sqrt(1/2) to sqrt(2)
+  const uint64_t bits = bits_as<uint64_t>(x * (tiny ? 0x1p100 : 1));
+  const int twos = int((bits - 0x3fe6a09e667f3bcd) >> 32) >> 20;  // leaves sqrt(1/2) to sqrt(2)
   const double rest = bits_as<double>(bits - (uint64_t(twos) << 52)), s = (rest - 1) / (rest + 1);
-  return double(int(twos) - (tiny ? 100 : 0)) * per_two + 2 * odd_series(s, s * s) * per_e;
+  const double value = (twos - (tiny ? 100.0 : 0)) * per_two + 2 * odd_series(s, s * s) * per_e;
+  const double positive = x < infinity() ? value : x, other = x == 0 ? -infinity() : not_a_number();
+  return x > 0 ? positive : other;
+}
+
+GODALI_CALLED double logarithm(double x, double per_two, double per_e) {
+  return inline_logarithm(x, per_two, per_e);
 }
 
 GODALI_HD double log(double x) { return logarithm(x, kLn2, 1); }

@@ -171,6 +171,13 @@ CASES = exact(
         .within(0, 1e-12)
         for name, function in [("pow", np.power), ("atan2", np.arctan2)]
     ),
+    # The same bits whether the host takes a chunk in vectors or, for one odd element, not.
+    *(
+        Case("math.pow", Each(np.float32([*np.linspace(0, 9, 99), -1])))
+        .written(lambda _, x, y=y: [x[:-1] ** y, (x**y)[:-1]])
+        .satisfies(lambda _, first, second: np.testing.assert_array_equal(first, second))
+        for y in [0.7, -2.4]
+    ),
     math("rsqrt", row("float32", (0, 9))),
     math("fpow", row("uint8"), row("int8", (-3, 3))),
     math("atan2", row("int8"), row("float32")),
