@@ -17,7 +17,8 @@ var (
 	widePointwiseKernel   = newKernel("pointwise", &C.godali_kernel_pointwise_64)
 )
 
-// Pointwise computes an expression into dense samples of the given shapes, in one launch.
+// Pointwise computes an expression into dense samples of the given shapes, in one launch. The shapes
+// must have passed CheckElements.
 func Pointwise(queue device.Queue, root *Expr, shapes tensor.Shapes, targets []uintptr) error {
 	if len(targets) == 0 {
 		return nil
@@ -40,9 +41,6 @@ func Pointwise(queue device.Queue, root *Expr, shapes tensor.Shapes, targets []u
 	}
 	size, operandBytes := root.Type.Size(), len(program.operands)*int(unsafe.Sizeof(C.godali_operand{}))
 	for i, target := range targets {
-		if shapes.Volume(i) > math.MaxInt32 {
-			return errTooManyElements(shapes.At(i))
-		}
 		samples[i] = C.godali_pointwise{
 			program: C.uint64_t(instructions), instructions: C.uint32_t(len(program.instructions)),
 			operands: C.uint64_t(operands) + C.uint64_t(i*operandBytes),
@@ -55,6 +53,20 @@ func Pointwise(queue device.Queue, root *Expr, shapes tensor.Shapes, targets []u
 	}
 	tilesOf := func(i int) int { return ceilDiv(shapes.Volume(i), C.GODALI_POINTWISE_TILE) }
 	return launch(queue, addr, len(targets), tilesOf, kernel)
+}
+
+// CheckElements refuses samples that are too large for Pointwise and Copier.
+func CheckElements(shapes tensor.Shapes) error {
+	for i := range shapes.Len() {
+		elements := 1.0
+		for _, extent := range shapes.At(i) {
+			elements = min(elements*float64(extent), math.MaxInt64)
+		}
+		if elements > math.MaxInt32 {
+			return errTooManyElements(shapes.At(i))
+		}
+	}
+	return nil
 }
 
 func errTooManyElements(shape []int) error {

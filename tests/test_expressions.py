@@ -157,15 +157,15 @@ def test_windows_pull_from_the_decoder(cut, device, tmp_path):
 
 
 def test_reinterpret_aligns_its_elements(device):
-    data = noise("W", W=(5, 9, 13))
-    frames = Each(*(np.stack([x[:4], x[1:5]]) for x in data.samples))
+    data = noise("W", W=(5, 8, 12))
 
     def define():
-        whole = fn.reshape(fn.element_extract(node(frames, device), element_map=1), shape=[-1])
-        return [fn.reinterpret(whole, dtype=types.INT32) + 0]
+        after_an_odd_size = fn.permute_batch(node(data, device) + np.uint8(0), indices=[1, 2, 1])
+        return [fn.reinterpret(after_an_odd_size, dtype=types.INT32) + 0]
 
     (outputs,), _ = run(define)
-    assert outputs == [x[1:5].view(np.int32) for x in data.samples]
+    for output, index in zip(outputs, [1, 2, 1], strict=True):
+        np.testing.assert_array_equal(output, data.samples[index].view(np.int32))
 
 
 def test_copy_keeps_every_bit(device):

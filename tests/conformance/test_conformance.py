@@ -1,37 +1,15 @@
 """Runs the cases of all families, and checks them against the registry."""
 
 import fnmatch
-import importlib
 import inspect
-import pkgutil
 import re
-from pathlib import Path
 
 import pytest
 
 import godali
 
 from .elsewhere import ELSEWHERE
-
-FOLDER = Path(__file__).parent
-CASES = [
-    case
-    for module in pkgutil.iter_modules([str(FOLDER)])
-    if not module.name.startswith("test_")
-    for case in getattr(importlib.import_module(f"{__package__}.{module.name}"), "CASES", [])
-]
-
-
-def operators(module=godali.fn, prefix=""):
-    for name in module.__all__:
-        member = getattr(module, name)
-        if inspect.ismodule(member):
-            yield from operators(member, f"{prefix}{name}.")
-        else:
-            yield prefix + name, member
-
-
-OPERATORS = dict(operators())
+from .registry import CASES, FOLDER, OPERATORS
 
 
 def each(chosen):

@@ -116,6 +116,9 @@ func settleInputs(ctx *op.Context, chosen func(*pending) bool) error {
 
 // Compute implements op.Pending.
 func (p *pending) Compute([]op.Region) (*op.Batch, error) {
+	if err := cudaops.CheckElements(p.shapes); err != nil {
+		return nil, err
+	}
 	output, err := p.ctx.NewBatch(p.ctx.Device, p.root.Type, p.shapes, p.layout)
 	if err != nil {
 		return nil, err

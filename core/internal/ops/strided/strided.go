@@ -28,6 +28,9 @@ func Build(ctx *op.Context, dtype tensor.DType, shapes tensor.Shapes, layout str
 	if rank > cudaops.MaxViewRank {
 		return nil, fmt.Errorf("the samples have %d dimensions, and the most is %d", rank, cudaops.MaxViewRank)
 	}
+	if err := cudaops.CheckElements(shapes); err != nil {
+		return nil, err
+	}
 	output, err := ctx.NewBatch(ctx.Device, dtype, shapes, layout)
 	if err != nil {
 		return nil, err
