@@ -70,17 +70,19 @@ def test_ctrl_c_loses_no_batch_that_arrives_with_it():
     assert run(program) == ["7"]
 
 
-def test_ctrl_c_and_exit_while_a_build_is_stuck(tmp_path):
+def test_ctrl_c_and_exit_while_a_build_is_stuck():
     program = """
-        os.mkfifo(sys.argv[1])
-        pipe = pipeline_def(lambda: fn.readers.file(file_list=sys.argv[1]), batch_size=1)()
+        import socket
+        silent = socket.create_server(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/list"
+        pipe = pipeline_def(lambda: fn.readers.file(file_list=url), batch_size=1)()
         try:
             interrupt_soon()
             pipe.build()
         except KeyboardInterrupt:
             print("interrupted")
     """
-    assert run(program, tmp_path / "list") == ["interrupted"]
+    assert run(program) == ["interrupted"]
 
 
 def test_a_child_forked_before_first_use_works():

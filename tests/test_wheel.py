@@ -47,6 +47,7 @@ def test_contents(wheel):
         names = archive.namelist()
         metadata = archive.read(next(name for name in names if name.endswith("/METADATA"))).decode()
     assert {"godali/plugin/pytorch/__init__.py", "godali/py.typed"} <= set(names)
+    assert "godali/licenses/github.com/minio/minio-go/v7/LICENSE" in names
     assert len(set(names)) == len(names)
     assert any(name.endswith(".pyi") for name in names)
     assert not any("__pycache__" in name for name in names)
