@@ -286,7 +286,7 @@ GODALI_HD void run_program(const godali_pointwise& sample, uint32_t tile, NoShar
     Machine<Word> machine;
     machine.start = first + chunk * kChunk;
     machine.count = lesser(elements - chunk * kChunk, kChunk);
-    each_slot(machine.count, [&](int i) { machine.a[i] = 0; });
+    each_slot(machine.count, [&](int i) { machine.a[i] = machine.b[i] = 0; });
     GODALI_ROLLED
     for (uint32_t n = 0; n < s.instructions; n++) {
       machine.execute(at<const godali_instruction>(s.program)[n],

@@ -53,7 +53,8 @@ func init() {
 
 func filledWith(value int) formula.Head {
 	return func(ctx *op.Context) (_ *op.Batch, err error) {
-		shapes, dtype := tensor.Shapes{}, tensor.Int32
+		var shapes tensor.Shapes
+		dtype := tensor.Int32
 		if len(ctx.Inputs) > 0 {
 			shapes, dtype = ctx.Inputs[0].Shapes, ctx.Inputs[0].DType
 		} else if shapes, err = ctx.Shapes("shape"); err != nil {
