@@ -48,3 +48,9 @@ func (v Values) frames(i int) int {
 	}
 	return 1
 }
+
+// PerFrame reports whether the value is given for each frame.
+func (v Values) PerFrame() bool { return v.perFrame }
+
+// FrameCount returns how many frames sample i's value has, which is 1 unless it is PerFrame.
+func (v Values) FrameCount(i int) int { return v.frames(i) }
