@@ -4,6 +4,7 @@ package core
 import (
 	_ "godali/core/internal/ops/arithmetic"
 	_ "godali/core/internal/ops/color"
+	_ "godali/core/internal/ops/conditional"
 	_ "godali/core/internal/ops/copying"
 	_ "godali/core/internal/ops/debugging"
 	_ "godali/core/internal/ops/decoders"

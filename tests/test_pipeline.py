@@ -194,8 +194,6 @@ def test_a_late_error_names_the_users_line(tmp_path):
 
 
 def test_what_is_not_built_is_refused():
-    with pytest.raises(NotImplementedError, match="enable_conditionals"):
-        pipeline_def(images, enable_conditionals=True)(batch_size=1)
     with pytest.raises(TypeError, match="truth value"):
         bool(images())
 

@@ -10,6 +10,7 @@ ELSEWHERE = {
     "*peek_image_shape": "test_decoder*.py",
     "external_source": "test_external_source.py",
     "constant": "test_*.py",
+    "_conditional.*": "test_conditionals.py",
     "resize": "test_resize.py",
     "random_resized_crop": "test_resize.py",
     "crop_mirror_normalize": "test_crop_mirror_normalize.py",

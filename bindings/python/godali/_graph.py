@@ -42,6 +42,8 @@ class Node:
         given = {name: value for name, value in arguments.items() if value is not None}
         device, name = (_text(operator, key, given.pop(key, "")) for key in ("device", "name"))
         preserve = given.pop("preserve", False)
+        if (pipeline := scope.pipelines[-1]) and pipeline._branch is not None:
+            given["_scope"] = pipeline._branch
         values = {key: _plain(operator, key, value) for key, value in given.items()}
         encoded = {key: _encode(operator, key, value) for key, value in values.items()}
         structs = [

@@ -144,7 +144,9 @@ class DataNode:
 
     def __bool__(self) -> bool:
         raise TypeError(
-            "a DataNode has no truth value, as its data exists only while the pipeline runs"
+            "a DataNode has no truth value, as its data exists only while the pipeline runs. "
+            "For `if`, `and`, `or` and `not`, use @pipeline_def(enable_conditionals=True) and "
+            "functions whose source is in a file"
         )
 
     def __repr__(self) -> str:

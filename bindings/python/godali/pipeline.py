@@ -16,6 +16,7 @@ from typing import Any, Literal, overload
 
 from godali import _graph, _settings, types
 from godali import _library as abi
+from godali._conditionals.functions import converted, do_not_convert
 from godali._errors import ArgumentError, BadSample, GodaliError, bad_argument, warn
 from godali._executor import Executor
 from godali._external_source import Inlet, prepare_feed
@@ -26,7 +27,14 @@ from godali._workers import WorkerOptions
 from godali.data_node import DataNode
 from godali.tensors import TensorListCPU, TensorListGPU
 
-__all__ = ["DataNode", "OperatorConcurrency", "Pipeline", "StreamPolicy", "pipeline_def"]
+__all__ = [
+    "DataNode",
+    "OperatorConcurrency",
+    "Pipeline",
+    "StreamPolicy",
+    "do_not_convert",
+    "pipeline_def",
+]
 
 _Outputs = tuple[TensorListCPU | TensorListGPU, ...]
 _IteratorState = Callable[["Pipeline"], tuple[dict[str, Any], int]]
@@ -133,6 +141,8 @@ class Pipeline:
 
         self._graph_outputs: list[DataNode] | None = None
         self._graph_sinks: list[DataNode] = []
+        # The side of a per-sample condition that new operators run on.
+        self._branch: DataNode | None = None
         self._sampler_nodes: dict[tuple[int, bool], tuple[DataNode, Sampler]] = {}
         self._expected: list[tuple[int, str, Any]] = []
         self._sources: Supply | None = None
@@ -578,6 +588,9 @@ def pipeline_def(
 
     The arguments of Pipeline may be given here, or to the new function. A keyword that the
     decorated function names itself goes to that function.
+
+    With `enable_conditionals`, `if`, `and`, `or` and `not` take per-sample values, in the function
+    and in those that it calls.
     """
     if fn is None:
         return functools.partial(
@@ -588,16 +601,14 @@ def pipeline_def(
     @functools.wraps(fn)
     def create(*args: Any, **kwargs: Any) -> Pipeline:
         given = {name: kwargs.pop(name) for name in for_pipeline & set(kwargs)}
-        if given.pop("enable_conditionals", enable_conditionals):
-            raise NotImplementedError(
-                'pipeline_def: argument "enable_conditionals" is not supported'
-            )
+        define = converted(fn) if given.pop("enable_conditionals", enable_conditionals) else fn
         with Pipeline(**(pipeline_kwargs | given)) as pipeline:
-            outputs = fn(*args, **kwargs)
+            outputs = define(*args, **kwargs)
             if outputs is not None:
                 # A list of numbers is one constant, but a list of nodes is several outputs.
                 several = isinstance(outputs, tuple) or _graph.holds_nodes(outputs)
                 pipeline.set_outputs(*(outputs if several else [outputs]))
         return pipeline
 
+    create._is_pipeline_def = True  # type: ignore[attr-defined]
     return create

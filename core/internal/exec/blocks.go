@@ -38,6 +38,9 @@ func (r *run) block(kind memory.Kind, size int, waits *[]device.Command) (*memor
 }
 
 func (q gpuQueue) Borrow(size int, use func(addr uintptr) error) error {
+	if q.step.Branch != nil {
+		return keepBorrowed(q, size, use)
+	}
 	// A block of the output's size can become the output.
 	if output := int(q.footprint.output.Load()); size >= output/4 {
 		size = max(size, output)
@@ -51,6 +54,10 @@ func (q gpuQueue) Borrow(size int, use func(addr uintptr) error) error {
 }
 
 func (q hostQueue) Borrow(size int, use func(addr uintptr) error) error {
+	return keepBorrowed(q, size, use)
+}
+
+func keepBorrowed(q device.Queue, size int, use func(addr uintptr) error) error {
 	addr, err := q.Scratch(size)
 	if err != nil {
 		return err

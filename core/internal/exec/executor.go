@@ -49,6 +49,7 @@ type Executor struct {
 	lanes     lanes
 	stats     *recorder
 	footprint footprint
+	slabSizes slabSizes
 	// turn admits one caller of Run at a time; unlike a mutex, waiting for it can be interrupted.
 	turn    chan struct{}
 	fed     chan struct{}

@@ -18,10 +18,14 @@ import (
 // lasts until a step needs a GPU result on the host, or the plan ends.
 type run struct {
 	*job
-	samples []op.Sample
+	whole    branch
+	branches []*branch // for each of the plan's
 	// values[step][output] holds a result on each device that has needed it.
 	values [][][2]*op.Batch
 	segment
+
+	carving sync.Mutex
+	slabs   [len(slabSizes{})]slab
 
 	mu        sync.Mutex
 	blocks    []*memory.Block
@@ -33,7 +37,8 @@ type run struct {
 }
 
 func (j *job) attempt(samples []op.Sample) (outputs []*op.Batch, err error) {
-	r := &run{job: j, samples: samples, values: make([][][2]*op.Batch, len(j.plan.Steps))}
+	r := &run{job: j, whole: branch{samples: samples}, branches: make([]*branch, len(j.plan.Branches)),
+		values: make([][][2]*op.Batch, len(j.plan.Steps))}
 	defer r.finish()
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -61,6 +66,7 @@ func (j *job) attempt(samples []op.Sample) (outputs []*op.Batch, err error) {
 	}
 	j.timeline.fallbacks = r.fallbacks
 	r.noteFootprint(outputs)
+	r.noteSlabs()
 	return outputs, nil
 }
 
@@ -82,18 +88,22 @@ func (r *run) status(step *graph.Step, err error) error {
 }
 
 func (r *run) runStep(step *graph.Step) error {
+	branch, err := r.enter(step.Branch)
+	if err != nil || branch.skipped {
+		return err
+	}
 	r.awaitDemand(step)
 	r.timeline.enter(stage(step.Index))
-	runtime := &stepRuntime{run: r, step: step}
+	runtime := &stepRuntime{run: r, step: step, samples: branch.samples}
 	ctx := &op.Context{Runtime: runtime, Args: step.Node.Args, Device: step.Device,
-		Iteration: r.iteration, Samples: r.samples, Key: r.course.keys[step.Index]}
+		Iteration: r.iteration, Samples: branch.samples, Key: r.course.keys[step.Index]}
 	if err := r.bindInputs(step, ctx); err != nil {
 		return err
 	}
 	if err := r.bindIndices(step, ctx); err != nil {
 		return err
 	}
-	if len(ctx.Inputs) > 0 {
+	if len(ctx.Inputs) > 0 && ctx.Inputs[0] != nil && ctx.Inputs[0].Len() == ctx.Len() {
 		runtime.source = ctx.Inputs[0].Source
 	}
 	runtime.indices = ctx.Indices
@@ -149,23 +159,30 @@ func (r *run) bindInputs(step *graph.Step, ctx *op.Context) error {
 
 // subset picks the run's samples from a whole batch.
 func (r *run) subset(whole *op.Batch) *op.Batch {
-	if len(r.bad) == 0 && len(r.samples) == whole.Len() {
+	if len(r.bad) == 0 && len(r.whole.samples) == whole.Len() {
 		return whole
 	}
-	part, samples := *whole, r.samples
-	part.Shapes, part.Addrs = tensor.NewShapes(len(samples), whole.Shapes.Rank()), nil
-	for i, sample := range samples {
-		copy(part.Shapes.At(i), whole.Shapes.At(sample.Slot))
-		part.Addrs = append(part.Addrs, whole.Addrs[sample.Slot])
+	slots := make([]int, len(r.whole.samples))
+	for i, sample := range r.whole.samples {
+		slots[i] = sample.Slot
 	}
-	if whole.Source != nil {
-		part.Source = func(i int) string { return whole.Source(samples[i].Slot) }
-	}
-	return &part
+	return whole.Pick(slots)
 }
 
-// value returns a step's output on the device where it is wanted.
-func (r *run) value(use graph.Use) (batch *op.Batch, err error) {
+// value returns the samples of a step's output that are wanted, or nil for a branch that is skipped.
+func (r *run) value(use graph.Use) (*op.Batch, error) {
+	if branch, err := r.enter(use.Branch); err != nil || branch.skipped {
+		return nil, err
+	}
+	batch, err := r.placed(use)
+	if err != nil {
+		return nil, err
+	}
+	return r.narrow(batch, use.Step.Branch, use.Branch), nil
+}
+
+// placed returns a step's output on the device where it is wanted.
+func (r *run) placed(use graph.Use) (batch *op.Batch, err error) {
 	copies := &r.values[use.Step.Index][use.Index]
 	switch {
 	case copies[use.Device] != nil:
@@ -191,12 +208,17 @@ func (r *run) output(use graph.Use) (*op.Batch, error) {
 	}
 	batch, err := r.value(use)
 	switch {
-	case err != nil || batch.Contiguous():
+	case err != nil || batch.Contiguous() && r.counted(batch.Blocks[0]):
 		return batch, err
 	case use.Device == tensor.GPU:
 		return r.copyOnGPU(batch, memory.Device)
 	}
 	return r.pack(batch, memory.Host)
+}
+
+// counted reports whether a block can outlive the run, as a part of a slab cannot.
+func (r *run) counted(block *memory.Block) bool {
+	return len(r.branches) == 0 || slices.Contains(r.blocks, block)
 }
 
 func (r *run) parallel(count, grain int, work func(from, to int)) {

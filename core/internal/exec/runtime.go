@@ -15,6 +15,7 @@ import (
 type stepRuntime struct {
 	*run
 	step    *graph.Step
+	samples []op.Sample
 	source  func(i int) string
 	indices []int // of a reader's samples
 }
@@ -28,7 +29,7 @@ func hostKind(step *graph.Step) memory.Kind {
 
 func (s *stepRuntime) Queue() device.Queue {
 	if s.step.Device == tensor.GPU {
-		return gpuQueue{s.run}
+		return gpuQueue{s}
 	}
 	return hostQueue{s}
 }
@@ -36,11 +37,19 @@ func (s *stepRuntime) Queue() device.Queue {
 func (s *stepRuntime) Block(on tensor.Device, size int) (*memory.Block, error) {
 	switch {
 	case on == tensor.GPU:
-		return s.block(memory.Device, size, &s.commands)
+		return s.take(memory.Device, size)
 	case s.step.Device == tensor.GPU:
-		return s.block(memory.Pinned, size, nil)
+		return s.take(memory.Pinned, size)
 	}
-	return s.block(hostKind(s.step), size, nil)
+	return s.take(hostKind(s.step), size)
+}
+
+// take returns memory for the step's commands. Under a limit nothing is set aside for later steps.
+func (s *stepRuntime) take(kind memory.Kind, size int) (*memory.Block, error) {
+	if s.step.Branch != nil && s.MemoryLimit == 0 {
+		return s.carve(kind, size)
+	}
+	return s.block(kind, size, &s.commands)
 }
 
 func (s *stepRuntime) Parallel(count, grain int, work func(from, to int)) {
@@ -98,7 +107,7 @@ type hostQueue struct{ *stepRuntime }
 func (hostQueue) OnGPU() bool { return false }
 
 func (q hostQueue) Scratch(size int) (uintptr, error) {
-	block, err := q.block(memory.Host, size, nil)
+	block, err := q.take(memory.Host, size)
 	if err != nil {
 		return 0, err
 	}

@@ -35,12 +35,12 @@ type staging struct {
 }
 
 // gpuQueue adds work to the run's segment.
-type gpuQueue struct{ *run }
+type gpuQueue struct{ *stepRuntime }
 
 func (gpuQueue) OnGPU() bool { return true }
 
 func (q gpuQueue) Scratch(size int) (uintptr, error) {
-	block, err := q.block(memory.Device, size, &q.commands)
+	block, err := q.take(memory.Device, size)
 	if err != nil {
 		return 0, err
 	}

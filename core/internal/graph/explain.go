@@ -37,7 +37,11 @@ func (p *Plan) Explain() string {
 
 // describe writes the step as a call, after the steps that are fused into it.
 func (s *Step) describe() string {
-	return strings.Join(s.appendCalls(nil, map[*Step]bool{}), " + ")
+	calls := strings.Join(s.appendCalls(nil, map[*Step]bool{}), " + ")
+	if s.Branch != nil {
+		return fmt.Sprintf("%s if %v", calls, s.Branch)
+	}
+	return calls
 }
 
 func (s *Step) appendCalls(calls []string, listed map[*Step]bool) []string {

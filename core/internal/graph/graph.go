@@ -26,7 +26,10 @@ func New(outputs []Edge, kept []*Node) (*Graph, error) {
 	}
 	graph, seen, names := &Graph{outputs: outputs}, map[*Node]bool{}, map[string]*Node{}
 	unvisited := slices.Clone(kept)
-	for _, output := range outputs {
+	for i, output := range outputs {
+		if output.condition() != nil {
+			return nil, fmt.Errorf("the pipeline's output %d: %w", i, output.confined())
+		}
 		unvisited = append(unvisited, output.Node)
 	}
 	for len(unvisited) > 0 {

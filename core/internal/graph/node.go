@@ -25,6 +25,11 @@ type Node struct {
 	inputs    []Edge
 	argNames  []string
 	argInputs []Edge
+	// branch has the value of op.BranchArg, if there is one.
+	branch []Edge
+	// condition says which samples the node runs on, and sides how it splits or merges them.
+	condition *condition
+	sides     [2]*condition
 	serial    uint64
 }
 
@@ -54,6 +59,9 @@ func NewNode(call Call) (*Node, error) {
 	}
 	node := &Node{Schema: schema, Name: call.Name, Origin: call.Origin, Outputs: len(schema.Outputs),
 		inputs: call.Inputs, argNames: slices.Sorted(maps.Keys(call.PerSample)), serial: serials.Add(1)}
+	if at := slices.Index(node.argNames, op.BranchArg); at >= 0 {
+		node.branch, node.argNames = []Edge{call.PerSample[op.BranchArg]}, slices.Delete(node.argNames, at, at+1)
+	}
 	for _, name := range node.argNames {
 		node.argInputs = append(node.argInputs, call.PerSample[name])
 	}
@@ -79,7 +87,7 @@ func (n *Node) check(call Call) (err error) {
 	if counter, ok := n.Operator.(op.OutputCounter); ok {
 		n.Outputs = counter.OutputCount()
 	}
-	return nil
+	return n.place()
 }
 
 func checkEdges(edges []Edge) error {
@@ -110,7 +118,7 @@ func (n *Node) chooseDevice(asked string) (tensor.Device, error) {
 	return tensor.GPU, nil
 }
 
-func (n *Node) edges() []Edge { return slices.Concat(n.inputs, n.argInputs) }
+func (n *Node) edges() []Edge { return slices.Concat(n.inputs, n.argInputs, n.branch) }
 
 // String names the node as errors do: its operator, and where the user wrote it.
 func (n *Node) String() string {

@@ -42,11 +42,15 @@ func (s *Step) pure() bool {
 }
 
 func (s *Step) signature() string {
-	text := fmt.Sprintf("%s %v %q %s", s.Node.Schema.Name, s.Device, s.ArgNames, s.Node.Args.Fingerprint())
+	text := fmt.Sprintf("%s %v %p %q %s", s.Node.Schema.Name, s.Device, s.Branch, s.ArgNames, s.Node.Args.Fingerprint())
 	for _, use := range s.uses() {
-		text += fmt.Sprintf(" %p.%d", use.Step, use.Index)
+		text += fmt.Sprintf(" %p.%d %p", use.Step, use.Index, use.Branch)
 	}
 	return text
+}
+
+func (s *Step) runsBeside(other *Step) bool {
+	return s.Device == other.Device && s.Branch == other.Branch
 }
 
 // joinPending fuses each op.Deferrer with its consumer, if that is its only one and an op.Puller.
@@ -67,7 +71,7 @@ func (p *Plan) joinPending() {
 		}
 		input := step.Inputs[0]
 		if _, defers := input.Step.Operator.(op.Deferrer); defers && input.Index == 0 {
-			input.Step.Joined = consumers[input.Step] == 1 && input.Step.Device == step.Device
+			input.Step.Joined = consumers[input.Step] == 1 && input.Step.runsBeside(step)
 		}
 	}
 }
@@ -96,7 +100,7 @@ func (p *Plan) joinFormulas() {
 		}
 		_, reads := step.Operator.(op.FormulaReader)
 		for i, use := range step.uses() {
-			if reads && i < len(step.Inputs) && step.Node.Args.Place(i) == op.WithOperator && use.Step.Device == step.Device {
+			if reads && i < len(step.Inputs) && step.Node.Args.Place(i) == op.WithOperator && use.Step.runsBeside(step) {
 				claim(use, kernel)
 			} else {
 				claim(use, nil)

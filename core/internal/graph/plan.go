@@ -11,8 +11,9 @@ import (
 
 // Plan is a compiled graph.
 type Plan struct {
-	Steps   []*Step
-	Outputs []Use
+	Steps    []*Step
+	Outputs  []Use
+	Branches []*Branch
 }
 
 // Step is a node of one pipeline.
@@ -23,7 +24,9 @@ type Step struct {
 	Device   tensor.Device
 	Operator op.Operator
 	Key      rng.Key
-	Inputs   []Use
+	// Branch says which samples the step runs on.
+	Branch *Branch
+	Inputs []Use
 	// ArgInputs supplies the per-sample arguments ArgNames.
 	ArgInputs []Use
 	ArgNames  []string
@@ -39,6 +42,8 @@ type Use struct {
 	Index     int
 	Device    tensor.Device
 	ShapeOnly bool
+	// Branch says which samples are wanted: the step's own, or some of them.
+	Branch *Branch
 }
 
 // Options is what compiling needs to know of the pipeline.
@@ -54,26 +59,28 @@ type Options struct {
 // Compile starts the graph's operators and runs the passes.
 func (g *Graph) Compile(options Options) (*Plan, error) {
 	plan, steps, randomRank := &Plan{}, map[*Node]*Step{}, uint64(0)
-	use := func(edge Edge, on tensor.Device) Use {
+	branches := branches{plan, steps, map[branchKey]*Branch{}}
+	use := func(edge Edge, on tensor.Device, wanted *condition) Use {
 		if options.CPUOnly {
 			on = tensor.CPU
 		}
-		return Use{Step: steps[edge.Node], Index: edge.Index, Device: on}
+		return Use{Step: steps[edge.Node], Index: edge.Index, Device: on, Branch: branches.of(wanted)}
 	}
 	for _, node := range g.nodes {
-		step := &Step{Node: node, Operator: node.Operator, ArgNames: node.argNames}
+		step := &Step{Node: node, Operator: node.Operator, ArgNames: node.argNames, Branch: branches.of(node.condition)}
+		steps[node], plan.Steps = step, append(plan.Steps, step)
 		if !options.CPUOnly {
 			step.Device = node.Device
 		}
 		for i, edge := range node.inputs {
-			input, place := use(edge, step.Device), node.Args.Place(i)
+			input, place := use(edge, step.Device, node.inputCondition(i)), node.Args.Place(i)
 			if input.ShapeOnly = place == op.ShapeOnly; place != op.WithOperator {
 				input.Device = tensor.CPU
 			}
 			step.Inputs = append(step.Inputs, input)
 		}
 		for _, edge := range node.argInputs {
-			step.ArgInputs = append(step.ArgInputs, use(edge, tensor.CPU))
+			step.ArgInputs = append(step.ArgInputs, use(edge, tensor.CPU, node.condition))
 		}
 		if node.Schema.Random() {
 			step.Key = rng.Key(options.Seed).Derive(randomRank)
@@ -85,10 +92,9 @@ func (g *Graph) Compile(options Options) (*Plan, error) {
 		if err := step.start(options.BatchSize); err != nil {
 			return nil, fmt.Errorf("%v: %w", node, err)
 		}
-		steps[node], plan.Steps = step, append(plan.Steps, step)
 	}
 	for _, edge := range g.outputs {
-		plan.Outputs = append(plan.Outputs, use(edge, edge.Device))
+		plan.Outputs = append(plan.Outputs, use(edge, edge.Device, nil))
 	}
 	if options.Optimize {
 		plan.mergeRepeated()

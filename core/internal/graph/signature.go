@@ -41,6 +41,9 @@ func (g *Graph) Signature() Signature {
 		for i, edge := range node.argInputs {
 			call.Args[node.argNames[i]] = name(edge)
 		}
+		for _, edge := range node.branch {
+			call.Args[op.BranchArg] = name(edge)
+		}
 		signature.Calls = append(signature.Calls, call)
 	}
 	for _, edge := range g.outputs {
