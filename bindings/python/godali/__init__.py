@@ -1,6 +1,6 @@
 """GPU data loading for deep learning, with the API of NVIDIA DALI."""
 
-from godali import backend, data_node, fn, math, pipeline, tensors, tfrecord, types
+from godali import backend, data_node, fn, math, ops, pipeline, tensors, tfrecord, types
 from godali._errors import ArgumentError, BadSample, GodaliError
 from godali.data_node import newaxis
 from godali.pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
@@ -19,6 +19,7 @@ __all__ = [
     "fn",
     "math",
     "newaxis",
+    "ops",
     "pipeline",
     "pipeline_def",
     "tensors",
