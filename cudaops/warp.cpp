@@ -39,8 +39,9 @@ GODALI_HD Point place(const godali_warp& w, int x, int y, int z, int pixel) {
         0};
   }
   const float middle_x = w.source_extent[2] * 0.5f, middle_y = w.source_extent[1] * 0.5f;
-  const float dx = x - middle_x, dy = y - middle_y;
-  const float radius = sqrtf(dx * dx + dy * dy) / greater(middle_x, middle_y);
+  const float dx = center.x - middle_x, dy = center.y - middle_y;
+  const int reach = greater(greater(w.source_extent[1], w.source_extent[2]) / 2, 1);
+  const float radius = sqrtf(dx * dx + dy * dy) / float(reach);
   return {middle_x + radius * dx, middle_y + radius * dy, 0};
 }
 

@@ -22,10 +22,10 @@ const spatialInputDoc = "Images or volumes, with any channels first or last, or 
 	"Without a layout, every dimension is spatial."
 
 func init() {
-	op.Register(op.Schema{
-		Name:    "experimental.filter",
+	spatial.RegisterTwice(op.Schema{
+		Name:    "filter",
 		Doc:     "Correlates each channel with a filter: the weights are not flipped. Sums are float32.",
-		Example: "edges = fn.experimental.filter(images, np.float32([[-1, 0, 1]]), dtype=types.FLOAT)",
+		Example: "edges = fn.filter(images, np.float32([[-1, 0, 1]]), dtype=types.FLOAT)",
 		Inputs: []op.Input{
 			{Name: "data", Doc: spatialInputDoc},
 			{Name: "filter", Place: op.OnHost, Doc: "The weights, with a dimension for each spatial axis. `fn.per_frame` gives each frame its own."},
@@ -77,11 +77,8 @@ func fillValues(ctx *op.Context, images spatial.Images) (func(i, frame int) floa
 }
 
 func filter(ctx *op.Context) (*op.Batch, error) {
-	images, err := spatial.Of(ctx.Inputs[0])
+	images, err := framedImages(ctx)
 	if err != nil {
-		return nil, err
-	}
-	if _, err := ctx.Frames(images.Batch); err != nil {
 		return nil, err
 	}
 	filters, err := images.Parameter("filter", ctx.Inputs[1])

@@ -46,6 +46,12 @@ func (p Parameter) Span(i, frame int) (from, to int) {
 	return frame * size, (frame + 1) * size
 }
 
+// Addr is where a frame's value starts.
+func (p Parameter) Addr(i, frame int) uintptr {
+	from, _ := p.Span(i, frame)
+	return p.Addrs[i] + uintptr(from*p.DType.Size())
+}
+
 // Numbers returns a function that reads the values of a parameter on the host.
 func (p Parameter) Numbers() func(i, frame int) []float64 {
 	numbers := op.Numbers(p.Batch)

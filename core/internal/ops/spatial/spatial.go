@@ -14,13 +14,6 @@ import (
 	"godali/cudaops"
 )
 
-// DTypeArg chooses the output's type.
-var DTypeArg = op.Arg{Name: "dtype", Type: op.DataType,
-	Doc: "The output's type; the input's by default. Integers are rounded and saturate."}
-
-// ImageLayouts are those of images, and of sequences of them.
-var ImageLayouts = []string{"HW", "HWC", "CHW", "FHW", "FHWC", "FCHW"}
-
 // Images is a batch whose dimensions are frames and channels, then up to three spatial axes, and
 // then perhaps channels.
 type Images struct {

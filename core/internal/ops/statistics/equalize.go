@@ -11,23 +11,21 @@ import (
 )
 
 func init() {
-	op.Register(op.Schema{
-		Name:    "experimental.equalize",
+	spatial.RegisterTwice(op.Schema{
+		Name:    "equalize",
 		Doc:     "Spreads the levels of each channel of each frame so that its histogram is nearly flat.",
-		Example: "images = fn.experimental.equalize(images)",
-		Inputs:  []op.Input{byteImagesInput},
+		Example: "images = fn.equalize(images)",
+		Inputs:  []op.Input{{Name: "input", Doc: "uint8 images, with any channels first or last, or sequences of them."}},
 		Outputs: []string{"equalized"},
 		New:     op.Checked(formula.Head(equalize)),
 	})
 }
 
-var byteImagesInput = op.Input{Name: "input", Doc: "uint8 images, with any channels first or last, or sequences of them."}
-
-func byteImages(input *op.Batch) (spatial.Images, error) {
+func byteImages(input *op.Batch, layouts ...string) (spatial.Images, error) {
 	if input.DType != tensor.Uint8 {
 		return spatial.Images{}, fmt.Errorf("the input must be uint8, not %v", input.DType)
 	}
-	return spatial.In(input, spatial.ImageLayouts...)
+	return spatial.In(input, layouts...)
 }
 
 // levelTables maps the levels in each region of each channel.
@@ -51,6 +49,10 @@ func newLevelTables(ctx *op.Context, images spatial.Images, regions int,
 			return levelTables{}, fmt.Errorf("the sample of shape %v would need 2^22 histograms or more", images.Shapes.At(i))
 		}
 	}
+	if last := images.Len() - 1; last >= 0 {
+		// The unused lanes of a look-up may read any entry up to the longest sample's last.
+		sizes.At(last)[0] = entries
+	}
 	tables, err := ctx.NewBatch(ctx.Device, tensor.Uint8, sizes, "")
 	if err != nil {
 		return levelTables{}, err
@@ -58,7 +60,7 @@ func newLevelTables(ctx *op.Context, images spatial.Images, regions int,
 	histograms := make([]cudaops.Histogram, 0, 3*images.Len())
 	for i, table := range tables.Addrs {
 		first := len(histograms)
-		for n := 0; n < images.Planes(i) && sizes.At(i)[0] > 0; n++ {
+		for n := 0; images.Shapes.Volume(i) > 0 && n < images.Planes(i); n++ {
 			plane := images.Plane(i, n)
 			for channel := range plane.Channels {
 				histograms = split(histograms, cudaops.Histogram{Image: plane, Channel: channel, Height: plane.Extents[1], Width: plane.Extents[2]})
@@ -82,7 +84,7 @@ func (t levelTables) lookUp(entry *cudaops.Expr) *cudaops.Expr {
 }
 
 func equalize(ctx *op.Context) (*op.Batch, error) {
-	images, err := byteImages(ctx.Inputs[0])
+	images, err := byteImages(ctx.Inputs[0], spatial.ImageLayouts...)
 	if err != nil {
 		return nil, err
 	}
