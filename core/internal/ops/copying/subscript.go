@@ -192,6 +192,20 @@ func (s subscript) Run(ctx *op.Context) ([]*op.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
+	if ctx.Device == tensor.CPU && !slices.ContainsFunc(s, func(e entry) bool { return e.kind != indexEntry }) {
+		// A row is already dense, and looking one up in a table is common. The GPU copies it, as it
+		// could pack an output only sample by sample.
+		row := *input
+		row.Shapes, row.Layout, row.Addrs = shapes, layout, make([]uintptr, input.Len())
+		for i, addr := range input.Addrs {
+			rowsBefore := 0
+			for dim, extent := range input.Shapes.At(i)[:len(s)] {
+				rowsBefore = rowsBefore*extent + walks[i*input.Shapes.Rank()+dim].start
+			}
+			row.Addrs[i] = addr + uintptr(rowsBefore*row.Size(i))
+		}
+		return []*op.Batch{&row}, nil
+	}
 	output, err := strided.Build(ctx, input.DType, shapes, layout, func(copier *cudaops.Copier, i int, target cudaops.View) error {
 		source := strided.View(input, i)
 		for dim, taken := range walks[i*source.Rank:][:source.Rank] {

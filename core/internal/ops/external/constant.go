@@ -76,15 +76,15 @@ func (c *constant) setShape(args op.Args) error {
 }
 
 func (c *constant) Run(ctx *op.Context) ([]*op.Batch, error) {
-	batch, err := ctx.NewBatch(tensor.CPU, c.dtype, tensor.UniformShapes(ctx.Len(), c.shape...), c.layout)
+	// All samples are one in memory, so that little is filled and uploaded.
+	batch, err := ctx.NewBatch(tensor.CPU, c.dtype, tensor.UniformShapes(1, c.shape...), c.layout)
 	if err != nil {
 		return nil, err
 	}
-	for i := range batch.Len() {
-		sample := batch.Bytes(i)
-		for filled := copy(sample, c.pattern); filled < len(sample); {
-			filled += copy(sample[filled:], sample[:filled])
-		}
+	sample := batch.Bytes(0)
+	for filled := copy(sample, c.pattern); filled < len(sample); {
+		filled += copy(sample[filled:], sample[:filled])
 	}
+	batch.Shapes, batch.Addrs = tensor.UniformShapes(ctx.Len(), c.shape...), slices.Repeat(batch.Addrs, ctx.Len())
 	return []*op.Batch{batch}, nil
 }
