@@ -1,10 +1,9 @@
 package exec
 
 import (
-	"sync/atomic"
+	"slices"
 
 	"godali/core/internal/graph"
-	"godali/core/internal/memory"
 	"godali/core/internal/op"
 )
 
@@ -23,82 +22,48 @@ func (r *run) enter(planned *graph.Branch) (*branch, error) {
 	if planned == nil {
 		return &r.whole, nil
 	}
-	if known := r.branches[planned.Index]; known != nil {
-		return known, nil
-	}
-	outer, err := r.enter(planned.Outer)
-	if err != nil || outer.skipped {
-		return outer, err
-	}
-	predicate, err := r.value(planned.Predicate())
-	if err != nil {
-		return nil, err
-	}
-	truths, entered := op.Numbers(predicate), &branch{}
-	for i, sample := range outer.samples {
-		// The deciding step refuses a predicate that is not one number.
-		if truth := truths.At(i); (len(truth) > 0 && truth[0] != 0) == planned.Holds {
-			entered.samples, entered.places = append(entered.samples, sample), append(entered.places, i)
+	if r.branches[planned.Index] == nil {
+		outer, err := r.enter(planned.Outer)
+		if err != nil || outer.skipped {
+			return outer, err
 		}
+		predicate, err := r.value(planned.Predicate())
+		if err != nil {
+			return nil, err
+		}
+		r.branches[planned.Index] = outer.divide(planned.Fork, op.Numbers(predicate))
 	}
-	entered.skipped = len(entered.samples) == 0 && len(outer.samples) > 0
-	r.branches[planned.Index] = entered
-	return entered, nil
+	return r.entered(planned), nil
+}
+
+func (r *run) entered(planned *graph.Branch) *branch { return &r.branches[planned.Index][planned.Side] }
+
+func (b *branch) divide(fork op.Fork, predicate op.Values) []branch {
+	sides := make([]branch, fork.Sides())
+	for i, sample := range b.samples {
+		side := &sides[0]
+		// The deciding step refuses a predicate that is not one number.
+		if value := predicate.At(i); len(value) > 0 {
+			side = &sides[fork.Side(value[0])]
+		}
+		side.samples, side.places = append(side.samples, sample), append(side.places, i)
+	}
+	for i := range sides {
+		sides[i].skipped = len(sides[i].samples) == 0 && len(b.samples) > 0
+	}
+	return sides
 }
 
 // narrow picks the samples of an inner branch, which has been entered, from a result of an outer one.
 func (r *run) narrow(batch *op.Batch, outer, inner *graph.Branch) *op.Batch {
-	if inner == outer || len(r.branches[inner.Index].samples) == batch.Len() {
+	if inner == outer || len(r.entered(inner).samples) == batch.Len() {
 		return batch
 	}
-	places := append([]int(nil), r.branches[inner.Index].places...)
+	places := slices.Clone(r.entered(inner).places)
 	for between := inner.Outer; between != outer; between = between.Outer {
 		for i, place := range places {
-			places[i] = r.branches[between.Index].places[place]
+			places[i] = r.entered(between).places[place]
 		}
 	}
 	return batch.Pick(places)
-}
-
-// slab is the memory of one kind that a run's branches share. Their sizes differ from batch to batch
-// far more than their sum does, so the pool could not keep a block for each.
-type slab struct {
-	block        *memory.Block
-	used, wanted int
-}
-
-// slabSizes is what the branches of recent batches have needed, for each kind of memory.
-type slabSizes [memory.Device + 1]atomic.Int64
-
-// carve returns memory for a step in a branch. It is not counted, and so is never handed over.
-func (r *run) carve(kind memory.Kind, size int) (*memory.Block, error) {
-	const alignment = 256
-	if kind == memory.Device {
-		r.awaitAdmission()
-	}
-	r.carving.Lock()
-	defer r.carving.Unlock()
-	size = (max(size, 1) + alignment - 1) &^ (alignment - 1)
-	slab := &r.slabs[kind]
-	if slab.block == nil || slab.used+size > slab.block.Size {
-		expected := int(r.slabSizes[kind].Load())
-		if slab.block != nil {
-			expected /= 4
-		}
-		block, err := r.block(kind, max(size, expected), &r.commands)
-		if err != nil {
-			return nil, err
-		}
-		slab.block, slab.used = block, 0
-	}
-	slab.used, slab.wanted = slab.used+size, slab.wanted+size
-	return &memory.Block{Addr: slab.block.Addr + uintptr(slab.used-size), Size: size, Kind: kind}, nil
-}
-
-// noteSlabs follows a rise at once, and forgets an unusual batch slowly.
-func (r *run) noteSlabs() {
-	for kind, slab := range r.slabs {
-		before := r.slabSizes[kind].Load()
-		r.slabSizes[kind].Store(max(int64(slab.wanted), before-before/256))
-	}
 }

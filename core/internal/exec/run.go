@@ -19,7 +19,7 @@ import (
 type run struct {
 	*job
 	whole    branch
-	branches []*branch // for each of the plan's
+	branches [][]branch // for each of the plan's divisions
 	// values[step][output] holds a result on each device that has needed it.
 	values [][][2]*op.Batch
 	segment
@@ -37,7 +37,7 @@ type run struct {
 }
 
 func (j *job) attempt(samples []op.Sample) (outputs []*op.Batch, err error) {
-	r := &run{job: j, whole: branch{samples: samples}, branches: make([]*branch, len(j.plan.Branches)),
+	r := &run{job: j, whole: branch{samples: samples}, branches: make([][]branch, len(j.plan.Divisions)),
 		values: make([][][2]*op.Batch, len(j.plan.Steps))}
 	defer r.finish()
 	defer func() {

@@ -14,9 +14,9 @@ type condition struct {
 	outer *condition
 	// decider is a node that splits or merges by the predicate.
 	decider *Node
-	// side is 0 where the predicate holds, and 1 elsewhere.
-	side  int
-	depth int
+	fork    op.Fork
+	side    int
+	depth   int
 }
 
 func (c *condition) level() int {
@@ -26,9 +26,15 @@ func (c *condition) level() int {
 	return c.depth
 }
 
-func (c *condition) predicate() Edge {
+// question is equal for the conditions that divide samples alike.
+type question struct {
+	predicate Edge
+	fork      op.Fork
+}
+
+func (c *condition) question() question {
 	edge := c.decider.argInputs[0]
-	return Edge{Node: edge.Node, Index: edge.Index}
+	return question{Edge{Node: edge.Node, Index: edge.Index}, c.fork}
 }
 
 // within reports whether all samples that meet c also meet other.
@@ -36,7 +42,7 @@ func (c *condition) within(other *condition) bool {
 	for c.level() > other.level() {
 		c = c.outer
 	}
-	for c != other && c.level() == other.level() && c.side == other.side && c.predicate() == other.predicate() {
+	for c != other && c.level() == other.level() && c.side == other.side && c.question() == other.question() {
 		c, other = c.outer, other.outer
 	}
 	return c == other
@@ -63,8 +69,8 @@ func (n *Node) place() error {
 	if n.Schema.Arg(op.SamplerArg) != nil || len(n.inputs)+len(n.argInputs) == 0 && !n.Schema.Random() {
 		n.branch = nil
 	}
-	_, splits := n.Operator.(op.Splitter)
-	_, merges := n.Operator.(op.Merger)
+	splitter, splits := n.Operator.(op.Splitter)
+	merger, merges := n.Operator.(op.Merger)
 	edges := n.edges()
 	deciding := edges
 	if len(n.branch) > 0 {
@@ -77,16 +83,14 @@ func (n *Node) place() error {
 			n.condition = edge.condition()
 		}
 	}
-	if splits || merges {
-		if len(n.argInputs) == 0 {
-			return op.BadArg(op.PredicateArg.Name, "must be the output of an operator")
-		}
-		if n.condition.level() == maxDepth {
-			return fmt.Errorf("conditions are nested more than %d deep", maxDepth)
-		}
-		for side := range n.sides {
-			n.sides[side] = &condition{n.condition, n, side, n.condition.level() + 1}
-		}
+	var err error
+	if splits {
+		err = n.divide(splitter.Splits())
+	} else if merges {
+		err = n.divide(merger.Merges())
+	}
+	if err != nil {
+		return err
 	}
 	for i, edge := range edges {
 		if !n.inputCondition(i).within(edge.condition()) {
@@ -96,52 +100,75 @@ func (n *Node) place() error {
 	return nil
 }
 
+func (n *Node) divide(fork op.Fork) error {
+	if len(n.argInputs) == 0 {
+		return op.BadArg(op.PredicateArg.Name, "must be the output of an operator")
+	}
+	if n.condition.level() == maxDepth {
+		return fmt.Errorf("conditions are nested more than %d deep", maxDepth)
+	}
+	for side := range fork.Sides() {
+		n.sides = append(n.sides, &condition{n.condition, n, fork, side, n.condition.level() + 1})
+	}
+	return nil
+}
+
 func (e Edge) confined() error {
 	return fmt.Errorf("the result of %v exists only in a branch of %v: assign it to a variable in both branches",
 		e.Node, e.condition().decider)
 }
 
-// Branch is the samples for which a predicate has one truth value. Nil stands for the whole batch.
+// Branch is the samples on one side of a Division. Nil stands for the whole batch.
 type Branch struct {
-	// Index is the branch's place in Plan.Branches.
-	Index int
-	Outer *Branch
-	// Decider is a step that splits or merges by the predicate.
-	Decider *Step
-	Holds   bool
+	*Division
+	Side int
+}
+
+// Division deals the samples of an outer branch to inner ones.
+type Division struct {
+	op.Fork
+	// Index is the division's place in Plan.Divisions.
+	Index   int
+	Outer   *Branch
+	decider *Step
+	sides   []Branch
 }
 
 // Predicate is the value that decides, on the host and for the samples of the outer branch.
-func (b *Branch) Predicate() Use { return b.Decider.ArgInputs[0] }
+func (d *Division) Predicate() Use { return d.decider.ArgInputs[0] }
 
-type branchKey struct {
-	outer     *Branch
-	predicate Edge
-	side      int
+type divisionKey struct {
+	outer *Branch
+	question
 }
 
 // branches gives equal conditions one Branch.
 type branches struct {
 	plan  *Plan
 	steps map[*Node]*Step
-	known map[branchKey]*Branch
+	known map[divisionKey]*Division
 }
 
 func (b branches) of(c *condition) *Branch {
 	if c == nil {
 		return nil
 	}
-	key := branchKey{b.of(c.outer), c.predicate(), c.side}
+	key := divisionKey{b.of(c.outer), c.question()}
 	if b.known[key] == nil {
-		b.known[key] = &Branch{len(b.plan.Branches), key.outer, b.steps[c.decider], c.side == 0}
-		b.plan.Branches = append(b.plan.Branches, b.known[key])
+		division := &Division{Fork: c.fork, Index: len(b.plan.Divisions), Outer: key.outer, decider: b.steps[c.decider]}
+		for side := range c.fork.Sides() {
+			division.sides = append(division.sides, Branch{division, side})
+		}
+		b.known[key], b.plan.Divisions = division, append(b.plan.Divisions, division)
 	}
-	return b.known[key]
+	return &b.known[key].sides[c.side]
 }
 
 func (b *Branch) String() string {
 	text := b.Predicate().String()
-	if !b.Holds {
+	if b.Fork > 0 {
+		text = fmt.Sprintf("%s == %d", text, b.Side)
+	} else if b.Side == 1 {
 		text = "not " + text
 	}
 	if b.Outer != nil {

@@ -29,7 +29,7 @@ type Node struct {
 	branch []Edge
 	// condition says which samples the node runs on, and sides how it splits or merges them.
 	condition *condition
-	sides     [2]*condition
+	sides     []*condition
 	serial    uint64
 }
 

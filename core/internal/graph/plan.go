@@ -11,9 +11,9 @@ import (
 
 // Plan is a compiled graph.
 type Plan struct {
-	Steps    []*Step
-	Outputs  []Use
-	Branches []*Branch
+	Steps     []*Step
+	Outputs   []Use
+	Divisions []*Division
 }
 
 // Step is a node of one pipeline.
@@ -59,7 +59,7 @@ type Options struct {
 // Compile starts the graph's operators and runs the passes.
 func (g *Graph) Compile(options Options) (*Plan, error) {
 	plan, steps, randomRank := &Plan{}, map[*Node]*Step{}, uint64(0)
-	branches := branches{plan, steps, map[branchKey]*Branch{}}
+	branches := branches{plan, steps, map[divisionKey]*Division{}}
 	use := func(edge Edge, on tensor.Device, wanted *condition) Use {
 		if options.CPUOnly {
 			on = tensor.CPU

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,17 @@ from godali.data_node import DataNode
 
 
 class Fork:
-    """Puts the operators that are called next on one side of a predicate."""
+    """Puts the operators that are called next on one side of a predicate.
 
-    def __init__(self, predicate: DataNode) -> None:
+    With `cases`, the predicate is the index of a side. Without, side 0 is where it holds.
+    """
+
+    def __init__(self, predicate: DataNode, cases: int | None = None) -> None:
         self._pipeline = _graph.current_pipeline("if", "condition", "needs a pipeline")
         self._outer = self._pipeline._branch
-        self._predicate = predicate = predicate.cpu()
+        self._arguments = {"predicate": predicate, "cases": cases}
         self._sides = _graph.Node(
-            "_conditional.split", [predicate], {"predicate": predicate}
+            "_conditional.split", [predicate.cpu()], self._arguments
         ).outputs()
 
     def enter(self, side: int) -> None:
@@ -29,22 +32,31 @@ class Fork:
     def leave(self) -> None:
         self._pipeline._branch = self._outer
 
-    def merge(self, first: Any, second: Any) -> Any:
+    def run(self, sides: Sequence[Callable[[], Any]]) -> Any:
+        """Calls a function on each side, and merges their results."""
+        results = []
+        try:
+            for side, compute in enumerate(sides):
+                self.enter(side)
+                results.append(compute())
+        finally:
+            self.leave()
+        return self.merge(*results)
+
+    def merge(self, *values: Any) -> Any:
         """Merges nodes, numbers and arrays, also within lists, tuples and dicts."""
-        if first is second:
+        first = values[0]
+        if all(one is first or _equal(one, first) for one in values):
             return first
-        if isinstance(first, dict) and isinstance(second, dict) and first.keys() == second.keys():
-            return _rebuilt(first, [self.merge(first[key], second[key]) for key in first])
-        if isinstance(first, list | tuple) and type(first) is type(second):
-            if len(first) == len(second):
-                return _rebuilt(first, list(map(self.merge, first, second)))
-        elif _equal(first, second):
-            return first
-        elif not isinstance(first, _CONTAINERS) and not isinstance(second, _CONTAINERS):
-            inputs = [_graph.as_node(one, "a branch's result") for one in (first, second)]
-            arguments = {"predicate": self._predicate}
-            return _graph.Node("_conditional.merge", inputs, arguments).outputs()[0]
-        raise ArgumentError(f"the branches give {first!r:.80} and {second!r:.80}, which differ")
+        if not any(isinstance(one, _CONTAINERS) for one in values):
+            inputs = [_graph.as_node(one, "a branch's result") for one in values]
+            return _graph.Node("_conditional.merge", inputs, self._arguments).outputs()[0]
+        for one in values:
+            if type(one) is not type(first) or set(_keys(one)) != set(_keys(first)):
+                raise ArgumentError(
+                    f"the branches give {first!r:.80} and {one!r:.80}, which differ"
+                )
+        return _rebuilt(first, [self.merge(*(one[key] for one in values)) for key in _keys(first)])
 
 
 _CONTAINERS = (dict, list, tuple)
@@ -53,6 +65,12 @@ _CONTAINERS = (dict, list, tuple)
 def _equal(first: Any, second: Any) -> bool:
     plain = isinstance(first, int | float | str | bytes | np.generic)
     return plain and type(first) is type(second) and bool(first == second)
+
+
+def _keys(container: Any) -> Any:
+    if isinstance(container, list | tuple):
+        return range(len(container))
+    return container if isinstance(container, dict) else ()
 
 
 def _rebuilt(like: Any, values: list[Any]) -> Any:
@@ -75,14 +93,7 @@ def choose(test: Any, first: Callable[[], Any], second: Callable[[], Any]) -> An
     """Is `first() if test else second()`."""
     if not isinstance(test, DataNode):
         return first() if test else second()
-    fork, results = Fork(test), []
-    try:
-        for side, compute in enumerate((first, second)):
-            fork.enter(side)
-            results.append(compute())
-    finally:
-        fork.leave()
-    return fork.merge(*results)
+    return Fork(test).run([first, second])
 
 
 def both(left: Any, right: Callable[[], Any]) -> Any:

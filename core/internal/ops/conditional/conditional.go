@@ -14,84 +14,112 @@ import (
 func init() {
 	op.Register(op.Schema{
 		Name: "_conditional.split",
-		Doc: "Divides a batch between two branches. An operator that takes one of the parts runs on its " +
+		Doc: "Divides a batch between branches. An operator that takes one of the parts runs on its " +
 			"samples alone. With `enable_conditionals=True`, Python's `if` does this.",
 		Example: "chosen, others = fn._conditional.split(images, predicate=fn.random.coin_flip())",
 		Inputs:  []op.Input{{Name: "input", Doc: "Any batch."}},
 		Outputs: []string{"chosen", "others"},
-		Args:    []op.Arg{op.PredicateArg},
-		New:     op.Checked(split{}),
+		Args:    []op.Arg{op.PredicateArg, casesArg},
+		New:     newSplit,
 	})
 	op.Register(op.Schema{
 		Name:    "_conditional.merge",
-		Doc:     "Joins the results of two branches into one batch, in the order that the samples had before.",
+		Doc:     "Joins the results of branches into one batch, in the order that the samples had before.",
 		Example: "images = fn._conditional.merge(fn.flip(chosen), others, predicate=coin)",
-		Inputs: []op.Input{{Name: "chosen", Doc: "The result where the predicate holds."},
-			{Name: "others", Doc: "The result elsewhere, with the same type, dimensions and layout."}},
+		Inputs: []op.Input{{Name: "results", Repeated: true,
+			Doc: "The result of each branch, all of one type, number of dimensions and layout."}},
 		Outputs: []string{"merged"},
-		Args:    []op.Arg{op.PredicateArg},
-		New:     op.Checked(merge{}),
+		Args:    []op.Arg{op.PredicateArg, casesArg},
+		New:     newMerge,
 	})
 }
 
-type split struct{}
+var casesArg = op.Arg{Name: "cases", Type: op.Int, Doc: "The number of branches, if the predicate is an index."}
 
-func (split) Splits() {}
+const maxCases = 1024
 
-func (split) Run(ctx *op.Context) ([]*op.Batch, error) {
-	return []*op.Batch{ctx.Inputs[0], ctx.Inputs[0]}, nil
+func forkOf(args op.Args) (op.Fork, error) {
+	cases := args.Int(casesArg.Name)
+	if args.Has(casesArg.Name) && (cases < 1 || cases > maxCases) {
+		return 0, op.BadArg(casesArg.Name, "must be from 1 to %d, not %d", maxCases, cases)
+	}
+	return op.Fork(cases), nil
 }
 
-type merge struct{}
+type split struct{ op.Fork }
 
-func (merge) Merges() {}
+func newSplit(args op.Args) (op.Operator, error) {
+	fork, err := forkOf(args)
+	return split{fork}, err
+}
 
-func (merge) Run(ctx *op.Context) ([]*op.Batch, error) {
-	chosen, others := ctx.Inputs[0], ctx.Inputs[1]
-	if chosen == nil || others == nil {
-		return []*op.Batch{cmp.Or(chosen, others)}, nil
+func (s split) Splits() op.Fork  { return s.Fork }
+func (s split) OutputCount() int { return s.Sides() }
+
+func (s split) Run(ctx *op.Context) ([]*op.Batch, error) {
+	return slices.Repeat(ctx.Inputs, s.Sides()), nil
+}
+
+type merge struct{ op.Fork }
+
+func newMerge(args op.Args) (op.Operator, error) {
+	fork, err := forkOf(args)
+	if err == nil && args.Inputs != fork.Sides() {
+		err = fmt.Errorf("takes an input for each of its %d branches, not %d", fork.Sides(), args.Inputs)
 	}
-	if err := checkAlike(chosen, others); err != nil {
-		return nil, err
-	}
-	merged := &op.Batch{DType: chosen.DType, Layout: cmp.Or(chosen.Layout, others.Layout), Device: chosen.Device,
-		Shapes: tensor.NewShapes(ctx.Len(), chosen.Shapes.Rank()), Addrs: make([]uintptr, ctx.Len()),
-		Blocks: slices.Clone(chosen.Blocks)}
-	for _, block := range others.Blocks {
-		if !slices.Contains(chosen.Blocks, block) {
-			merged.Blocks = append(merged.Blocks, block)
+	return merge{fork}, err
+}
+
+func (m merge) Merges() op.Fork { return m.Fork }
+
+func (m merge) Run(ctx *op.Context) ([]*op.Batch, error) {
+	first := cmp.Or(ctx.Inputs...)
+	merged := &op.Batch{DType: first.DType, Device: first.Device,
+		Shapes: tensor.NewShapes(ctx.Len(), first.Shapes.Rank()), Addrs: make([]uintptr, ctx.Len())}
+	for _, input := range ctx.Inputs {
+		if input == nil {
+			continue
+		}
+		if err := include(merged, input); err != nil {
+			return nil, err
 		}
 	}
-	type origin struct{ side, index int }
-	predicate, origins, taken := ctx.Values(op.PredicateArg.Name), make([]origin, ctx.Len()), [2]int{}
+	type origin struct {
+		*op.Batch
+		index int
+	}
+	predicate, origins, taken := ctx.Values(op.PredicateArg.Name), make([]origin, ctx.Len()), make([]int, m.Sides())
 	for i := range origins {
-		side := 0
-		if predicate.Scalar(i) == 0 {
-			side = 1
-		}
-		origins[i] = origin{side, taken[side]}
-		copy(merged.Shapes.At(i), ctx.Inputs[side].Shapes.At(taken[side]))
-		merged.Addrs[i] = ctx.Inputs[side].Addrs[taken[side]]
+		side := m.Side(predicate.Scalar(i))
+		from := origin{ctx.Inputs[side], taken[side]}
+		copy(merged.Shapes.At(i), from.Shapes.At(from.index))
+		merged.Addrs[i], origins[i] = from.Addrs[from.index], from
 		taken[side]++
 	}
-	sources := [2]func(int) string{chosen.Source, others.Source}
 	merged.Source = func(i int) string {
-		if source := sources[origins[i].side]; source != nil {
-			return source(origins[i].index)
+		if from := origins[i]; from.Source != nil {
+			return from.Source(from.index)
 		}
 		return ""
 	}
 	return []*op.Batch{merged}, nil
 }
 
-func checkAlike(chosen, others *op.Batch) error {
+// include checks that a branch's result fits the others, and adds its layout and its memory.
+func include(merged, part *op.Batch) error {
+	merged.Layout = cmp.Or(merged.Layout, part.Layout)
 	switch {
-	case chosen.DType != others.DType:
-		return fmt.Errorf("the branches give the types %v and %v", chosen.DType, others.DType)
-	case chosen.Shapes.Rank() != others.Shapes.Rank():
-		return fmt.Errorf("the branches give samples of %d and %d dimensions", chosen.Shapes.Rank(), others.Shapes.Rank())
-	case chosen.Layout != others.Layout && chosen.Layout != "" && others.Layout != "":
-		return fmt.Errorf("the branches give the layouts %q and %q", chosen.Layout, others.Layout)
+	case merged.DType != part.DType:
+		return fmt.Errorf("the branches give the types %v and %v", merged.DType, part.DType)
+	case merged.Shapes.Rank() != part.Shapes.Rank():
+		return fmt.Errorf("the branches give samples of %d and %d dimensions", merged.Shapes.Rank(), part.Shapes.Rank())
+	case part.Layout != merged.Layout && part.Layout != "":
+		return fmt.Errorf("the branches give the layouts %q and %q", merged.Layout, part.Layout)
+	}
+	for _, block := range part.Blocks {
+		if !slices.Contains(merged.Blocks, block) {
+			merged.Blocks = append(merged.Blocks, block)
+		}
 	}
 	return nil
 }
