@@ -8,7 +8,7 @@ import numbers
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,16 @@ class _Scope(threading.local):
 # The pipelines whose graphs this thread is defining, innermost last.
 scope = _Scope()
 _serials = itertools.count()
+
+
+class Call(NamedTuple):
+    """What a node was made of."""
+
+    operator: str
+    device: str
+    name: str
+    inputs: list[DataNode]
+    arguments: dict[str, Any]
 
 
 class Node:
@@ -67,6 +77,7 @@ class Node:
         abi.check(self._library.godali_node_outputs(handle, count, placed))
 
         self.serial = next(_serials)
+        self.call = Call(operator, os.fsdecode(device), os.fsdecode(name), list(inputs), values)
         self.name = os.fsdecode(name) or f"__{operator}_{self.serial}"
         self.output_count = count.value
         self._device = "gpu" if placed.value == abi.GPU else "cpu"

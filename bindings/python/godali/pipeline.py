@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from godali import _graph, _settings, types
+from godali import _graph, _settings, _stored, types
 from godali import _library as abi
 from godali._conditionals.functions import converted, do_not_convert
 from godali._errors import ArgumentError, BadSample, GodaliError, bad_argument, warn
@@ -210,10 +210,7 @@ class Pipeline:
         with self._building:
             if self._sources is not None:
                 return
-            if not self._graph_outputs:
-                with self:
-                    outputs = self.define_graph()
-                self.set_outputs(*(outputs if isinstance(outputs, list | tuple) else [outputs]))
+            self._complete_graph(self.define_graph)
             self._sources = Supply(self._nodes(), self._settings.batch_size, self._worker_options)
 
     def build(self) -> None:
@@ -345,6 +342,43 @@ class Pipeline:
             Path(filename).write_bytes(checkpoint)
         return checkpoint
 
+    # Storing the graph.
+
+    def serialize(
+        self,
+        define_graph: Callable[[], Any] | None = None,
+        filename: str | os.PathLike[str] | None = None,
+    ) -> bytes:
+        """Returns the graph and the settings as bytes, and may write a file. It holds no code."""
+        if define_graph and self._graph_outputs:
+            raise bad_argument("serialize", "define_graph", "is for a pipeline without outputs")
+        self._complete_graph(define_graph or self.define_graph)
+        stored = _stored.write(self)
+        if filename is not None:
+            Path(filename).write_bytes(stored)
+        return stored
+
+    @classmethod
+    def deserialize(
+        cls,
+        serialized_pipeline: bytes | str | None = None,
+        filename: str | os.PathLike[str] | None = None,
+        **kwargs: Any,
+    ) -> Pipeline:
+        """Returns a pipeline from `serialize`, built. Keywords replace its stored arguments."""
+        if (serialized_pipeline is None) == (filename is None):
+            raise bad_argument(
+                "deserialize", "filename", 'or "serialized_pipeline" is required, not both'
+            )
+        stored = serialized_pipeline if filename is None else Path(filename).read_bytes()
+        pipeline = _stored.read(stored, lambda settings: cls(**settings | kwargs))
+        pipeline.build()
+        return pipeline
+
+    def deserialize_and_build(self, serialized_pipeline: bytes | str) -> None:
+        """Gives this pipeline, which keeps its own arguments, the graph from `serialize`."""
+        _stored.read(serialized_pipeline, lambda _: self).build()
+
     # Looking inside.
 
     @property
@@ -448,6 +482,12 @@ class Pipeline:
     enable_memory_stats = property(lambda self: self._tuning["enable_memory_stats"])
     stream_policy = property(lambda self: self._tuning["stream_policy"])
     concurrency = property(lambda self: self._tuning["concurrency"])
+
+    def _complete_graph(self, define: Callable[[], Any]) -> None:
+        if not self._graph_outputs:
+            with self:
+                outputs = define()
+            self.set_outputs(*(outputs if isinstance(outputs, list | tuple) else [outputs]))
 
     def _draw_seed(self) -> int:
         return self._shared_seeds.getrandbits(63)
