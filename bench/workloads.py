@@ -58,20 +58,27 @@ def build(library: Any, job: Job) -> Any:
     resizing = {"interp_type": types.INTERP_LINEAR, "antialias": True}
     normalising = {"mean": MEAN, "std": STD, "dtype": types.FLOAT, "output_layout": "CHW"}
 
-    pipe = library.Pipeline(
-        batch_size=job.batch_size, device_id=0 if job.gpu else None, seed=1, **settings
-    )
-    with pipe:
+    augments = job.transform == "autoaug"
+    if augments:
+        auto_augment = importlib.import_module(f"{library.__name__}.auto_aug.auto_augment")
+
+    def define() -> tuple[Any, Any]:
         jpegs, labels = read(library, job)
-        if job.transform == "train":
+        if job.transform != "val":
             images = fn.decoders.image_random_crop(
                 jpegs, random_area=[0.08, 1.0], random_aspect_ratio=[3 / 4, 4 / 3], **decoding
             )
             images = fn.resize(images, resize_x=SIDE, resize_y=SIDE, **resizing)
+            if augments:
+                images = auto_augment.auto_augment_image_net(images, shape=[SIDE, SIDE])
             images = fn.crop_mirror_normalize(images, mirror=fn.random.coin_flip(), **normalising)
         else:
             images = fn.resize(fn.decoders.image(jpegs, **decoding), resize_shorter=256, **resizing)
             images = fn.crop_mirror_normalize(images, crop=[SIDE, SIDE], **normalising)
-        pipe.set_outputs(images, labels.gpu() if job.gpu and job.method == "resnet" else labels)
+        return images, labels.gpu() if job.gpu and job.method == "resnet" else labels
+
+    pipe = library.pipeline_def(define, enable_conditionals=augments)(
+        batch_size=job.batch_size, device_id=0 if job.gpu else None, seed=1, **settings
+    )
     pipe.build()
     return pipe
