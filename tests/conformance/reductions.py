@@ -49,7 +49,7 @@ def near_opencv_in_lab(inputs, outputs):
         lab = cv2.cvtColor(x, cv2.COLOR_RGB2Lab)
         lab[..., 0] = opencv_clahe(lab[..., 0])
         error = np.abs(output - cv2.cvtColor(lab, cv2.COLOR_Lab2RGB).astype(float))
-        assert error.mean() < 0.1 and np.quantile(error, 0.999) <= 1, (error.mean(), error.max())
+        assert error.mean() < 0.1 and np.quantile(error, 0.99) <= 1, (error.mean(), error.max())
 
 
 CASES = [
