@@ -1,11 +1,14 @@
 package exec
 
 import (
+	"math"
 	"slices"
 
+	"godali/core/internal/graph"
 	"godali/core/internal/memory"
 	"godali/core/internal/op"
 	"godali/core/tensor"
+	"godali/cudaops"
 	"godali/internal/device"
 )
 
@@ -51,10 +54,32 @@ func (r *run) pack(batch *op.Batch, kind memory.Kind) (*op.Batch, error) {
 // copyOnGPU queues a copy of a GPU batch into one block.
 func (r *run) copyOnGPU(batch *op.Batch, kind memory.Kind) (*op.Batch, error) {
 	copied, err := r.allocateLike(batch, kind)
-	if err == nil {
+	if err != nil {
+		return nil, err
+	}
+	copies := copyCommands(nil, copied, batch)
+	if len(copies) <= fewCopies || slices.ContainsFunc(copies, func(c device.Command) bool { return c.Size > math.MaxInt32 }) {
+		r.commands = append(r.commands, copies...)
+		return copied, nil
+	}
+	if kind == memory.Device {
+		return copied, r.gather(copies)
+	}
+	if batch, err = r.copyOnGPU(batch, memory.Device); err == nil {
 		r.commands = copyCommands(r.commands, copied, batch)
 	}
 	return copied, err
+}
+
+// Each copy costs the driver as much as a launch, so more than these are made by a kernel.
+const fewCopies = 4
+
+func (r *run) gather(copies []device.Command) error {
+	var copier cudaops.Copier
+	for _, each := range copies {
+		copier.Copy(cudaops.Dense(each.Dst, []int{each.Size}, 1), cudaops.Dense(each.Src, []int{each.Size}, 1))
+	}
+	return copier.Launch(gpuQueue{&stepRuntime{run: r, step: &graph.Step{}}})
 }
 
 // download ends the segment, since the host is about to read the result.
