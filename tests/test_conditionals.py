@@ -3,6 +3,8 @@
 import collections
 import functools
 import io
+import random
+import runpy
 import types
 
 import numpy as np
@@ -136,6 +138,26 @@ def return_in_loop(x):
     return x * 2
 
 
+def partly_returns(x):
+    parts = {"sum": x}
+    if x > 0:
+        x = x + 1
+        if x > 9:
+            return x
+        parts["sum"] = x * 2
+        if x < 7:
+            y = x - 1
+            if y == 3:
+                return 77
+        else:
+            y = x * 3
+    elif x == 0:
+        return -5
+    else:
+        y = 2
+    return x * y + parts["sum"]
+
+
 def indexed(x):
     values = [x, x + 1]
     for i in range(2):
@@ -175,12 +197,20 @@ def python_conditions(x):
 
 
 AS_IN_DALI = [chain, nested, early, logical, truths, containers, members, looped]
-BEYOND_DALI = [helpers, expression, return_in_loop, indexed, numbers_as_truths, lambdas]
+BEYOND_DALI = [
+    partly_returns,
+    helpers,
+    expression,
+    return_in_loop,
+    indexed,
+    numbers_as_truths,
+    lambdas,
+]
 
 
 @pytest.mark.parametrize("program", [*AS_IN_DALI, *BEYOND_DALI, python_conditions])
 def test_as_python(program, device):
-    for numbers in (NUMBERS, NUMBERS[:1], NUMBERS[:0], np.full(8, -1, np.int32)):
+    for numbers in (NUMBERS, NUMBERS[:1], NUMBERS[:0], NUMBERS[4:5], np.full(8, -1, np.int32)):
         expected = [program(int(x)) for x in numbers]
         assert run(program, numbers, device=device) == expected
     assert run(program, device=device, fuse=False) == [program(int(x)) for x in NUMBERS]
@@ -189,6 +219,32 @@ def test_as_python(program, device):
 @pytest.mark.parametrize("program", AS_IN_DALI)
 def test_as_dali(program, dali):
     assert run(program) == run(program, lib=dali)
+
+
+def random_block(rng, depth):
+    """The lines of a program of conditions, assignments and returns."""
+    lines = []
+    for _ in range(rng.randint(1, 3)):
+        a, b, number = rng.choice("xy"), rng.choice("xy"), rng.randint(-3, 9)
+        if depth == 0 or rng.random() < 0.4:
+            lines.append(rng.choice([f"{a} = {b} + {number}", f"{a} = x - y", f"{a} = {number}"]))
+            continue
+        tests = [f"{a} > {number}", f"not {a} < {number} or {b} == 3", f"x and y < {number}"]
+        for head in [f"if {rng.choice(tests)}:", f"elif {b} < 0:", "else:"][: rng.randint(1, 3)]:
+            body = random_block(rng, depth - 1) + ["return x * 3 + y"] * (rng.random() < 0.3)
+            lines += [head, *(f"    {line}" for line in body)]
+    return lines
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_programs_as_python(seed, device, tmp_path):
+    lines = ["y = x * 2 - 5", *random_block(random.Random(seed), 3), "return x - 2 * y"]
+    (tmp_path / "program.py").write_text("\n    ".join(["def program(x):", *lines]))
+    program = runpy.run_path(str(tmp_path / "program.py"))["program"]
+    for numbers in (NUMBERS, NUMBERS[seed % 7 :][:2]):
+        # Using x keeps the batch size of a program that ignores it.
+        result = run(lambda x: program(x) + 0 * x, numbers, device=device)
+        assert result == [program(int(x)) for x in numbers]
 
 
 def test_split_and_merge_by_hand(dali):
@@ -244,6 +300,24 @@ def test_only_a_branchs_own_samples_can_fail(device, on_error):
     assert [error.source for error in pipe.errors] == ["sample 3 of batch 0"]
 
 
+def test_a_substitute_takes_its_own_branch(device, tmp_path):
+    files = [tmp_path / f"{i}.jpg" for i in range(8)]
+    for i, file in enumerate(files):
+        file.write_bytes(photograph(10 * i)[: 30 if i in (2, 5) else None].tobytes())
+
+    @pipeline_def(batch_size=8, seed=1, enable_conditionals=True, on_error="substitute")
+    def pipeline():
+        data, label = fn.readers.file(files=files)
+        if label[0] > 3:
+            return fn.decoders.image(data, device=device) + np.uint8(1), label
+        return fn.decoders.image(data, device=device), label
+
+    pipe = pipeline()
+    images, labels = map(samples, pipe.run())
+    assert [one[0, 0, 0] for one in images] == [10 * i + (i > 3) for (i,) in labels]
+    assert [error.source for error in pipe.errors] == [str(files[2]), str(files[5])]
+
+
 @pipeline_def(batch_size=16, seed=1, enable_conditionals=True)
 def noisy(device):
     images = fn.random.uniform(shape=(32, 32, 3), device=device)
@@ -288,14 +362,6 @@ def no_return(x):
         return x
 
 
-def partly_returns(x):
-    if x > 0:
-        x = x + 1
-        if x > 5:
-            return x
-    return x
-
-
 def breaks(x):
     for _ in range(2):
         if x > 0:
@@ -315,7 +381,6 @@ def leaks(x):
     [
         (one_sided, r"y has no value after the if at .*test_conditionals.py:\d+: .* both"),
         (no_return, "both branches must return"),
-        (partly_returns, "the enclosing branch must return too"),
         (breaks, "break and continue"),
         (leaks, "math.add .* exists only in a branch"),
         (lambda x: x if x > 0 else x * 0.5, "test_conditionals.py.* types int32 and float32"),
@@ -345,3 +410,10 @@ def test_errors_show_the_users_line():
     assert "sideways=True" in str(
         next(e for e in caught.traceback if e.name == "program").statement
     )
+
+
+def test_nesting_has_a_limit():
+    node = fn.random.coin_flip()
+    with pytest.raises(godali.ArgumentError, match="nested more than 256 deep"):
+        for _ in range(257):
+            node, _ = fn._conditional.split(node, predicate=node)

@@ -193,7 +193,7 @@ def test_a_late_error_names_the_users_line(tmp_path):
         pipe.build()
 
 
-def test_what_is_not_built_is_refused():
+def test_a_node_has_no_truth_value():
     with pytest.raises(TypeError, match="truth value"):
         bool(images())
 

@@ -84,11 +84,11 @@ def _define(pipeline: Pipeline, stored: dict[str, Any]) -> None:
     nodes: list[_graph.Node] = []
 
     def edge(value: dict[str, Any]) -> DataNode:
-        output = nodes[value["call"]].outputs()[value["output"]]
+        output: DataNode = nodes[value["call"]].outputs()[value["output"]]
         return {"cpu": output.cpu, "gpu": output.gpu}[value["device"]]()
 
     for call in stored["calls"]:
-        arguments = {
+        arguments: dict[str, Any] = {
             name: edge(value) if isinstance(value, dict) else value
             for name, value in call["arguments"].items()
         }

@@ -11,6 +11,9 @@ from godali import _graph
 from godali._errors import ArgumentError, GodaliError
 from godali.data_node import DataNode
 
+# What a side gives whose samples will never use the merged value.
+ABSENT: Any = object()
+
 
 class Fork:
     """Puts the operators that are called next on one side of a predicate.
@@ -21,7 +24,7 @@ class Fork:
     def __init__(self, predicate: DataNode, cases: int | None = None) -> None:
         self._pipeline = _graph.current_pipeline("if", "condition", "needs a pipeline")
         self._outer = self._pipeline._branch
-        self._arguments = {"predicate": predicate, "cases": cases}
+        self._arguments: dict[str, Any] = {"predicate": predicate, "cases": cases}
         self._sides = _graph.Node(
             "_conditional.split", [predicate.cpu()], self._arguments
         ).outputs()
@@ -45,18 +48,25 @@ class Fork:
 
     def merge(self, *values: Any) -> Any:
         """Merges nodes, numbers and arrays, also within lists, tuples and dicts."""
-        first = values[0]
-        if all(one is first or _equal(one, first) for one in values):
+        present = [one for one in values if one is not ABSENT]
+        first = present[0] if present else ABSENT
+        confined = len(present) < len(values) and isinstance(first, (DataNode, *_CONTAINERS))
+        if not confined and all(one is first or _equal(one, first) for one in present):
             return first
-        if not any(isinstance(one, _CONTAINERS) for one in values):
-            inputs = [_graph.as_node(one, "a branch's result") for one in values]
-            return _graph.Node("_conditional.merge", inputs, self._arguments).outputs()[0]
-        for one in values:
+        if not any(isinstance(one, _CONTAINERS) for one in present):
+            inputs = [_graph.as_node(one, "a branch's result") for one in present]
+            absent = [side for side, one in enumerate(values) if one is ABSENT]
+            for side in absent:
+                inputs.insert(side, self._sides[side])
+            arguments = self._arguments | {"absent": absent or None}
+            return _graph.Node("_conditional.merge", inputs, arguments).outputs()[0]
+        for one in present:
             if type(one) is not type(first) or set(_keys(one)) != set(_keys(first)):
                 raise ArgumentError(
                     f"the branches give {first!r:.80} and {one!r:.80}, which differ"
                 )
-        return _rebuilt(first, [self.merge(*(one[key] for one in values)) for key in _keys(first)])
+        items = ([one if one is ABSENT else one[key] for one in values] for key in _keys(first))
+        return _rebuilt(first, [self.merge(*parts) for parts in items])
 
 
 _CONTAINERS = (dict, list, tuple)

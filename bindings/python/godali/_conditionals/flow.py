@@ -1,7 +1,7 @@
 """Runs the `if` statements of one call of a converted function.
 
 On a per-sample condition both sides run, one after the other, from the same values of what they
-assign. If one side returns, the rest of the function runs on the other side.
+assign. If some samples return, the rest of the function runs on the others.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import dataclasses
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from godali._conditionals.branches import Fork, Unmerged, copied
+from godali._conditionals.branches import ABSENT, Fork, Unmerged, copied
 from godali._conditionals.places import UNSET, Place, Watched, variables
 from godali._errors import ArgumentError, GodaliError, user_line
 from godali.data_node import DataNode
@@ -32,7 +32,9 @@ class _Statement:
     def __init__(self, number: int, test: DataNode) -> None:
         self.number, self.line, self.fork = number, user_line(), Fork(test)
         self.side = 0
-        self.results = [UNSET, UNSET]
+        # For each side: whether its samples have returned, which may be a node, and what.
+        self.returned: list[bool | DataNode] = [False, False]
+        self.results = [ABSENT, ABSENT]
         # Whether the side under way is the rest of the function.
         self.trails = False
         self._assigned: dict[Hashable, _Assigned] = {}
@@ -63,13 +65,27 @@ class _Statement:
         self.side, self.trails = side, True
         self.fork.enter(side)
 
+    def absorb(self, inner: _Statement) -> None:
+        """Ends a statement that trails within the side under way."""
+        side = self.side
+        inner.returned[inner.side] = self.returned[side]
+        inner.results[inner.side] = self.results[side]
+        self.results[side] = inner.merge_results()
+        self.returned[side] = inner.fork.merge(*inner.returned)
+        for assigned in self._assigned.values():
+            if (value := assigned.place.get()) is not assigned.before:
+                sides = [value if one == inner.side else ABSENT for one in (0, 1)]
+                assigned.place.set(inner.fork.merge(*sides))
+
     def merge_assigned(self) -> None:
         for assigned in self._assigned.values():
             assigned.place.set(self._merged(assigned))
 
     def _merged(self, assigned: _Assigned) -> Any:
-        place, (first, second) = assigned.place, assigned.after
-        if first is second:
+        place = assigned.place
+        going_on = [side for side in (0, 1) if self.returned[side] is not True]
+        first, second = assigned.after[going_on[0]], assigned.after[going_on[-1]]
+        if first is second and (len(going_on) == 2 or first is assigned.before):
             return first
         problem = "it must be assigned in both branches"
         if first is UNSET or second is UNSET:
@@ -80,7 +96,9 @@ class _Statement:
             return first if type(first) is Unmerged else second
         else:
             try:
-                return self.fork.merge(*assigned.copies)
+                return self.fork.merge(
+                    *(assigned.copies[side] if side in going_on else ABSENT for side in (0, 1))
+                )
             except GodaliError as error:
                 problem = str(error)
         return Unmerged(f"{place.name} has no value after the if at {self.line}: {problem}")
@@ -141,21 +159,25 @@ class Flow:
         statement = self._innermost(number)
         statement.end_side()
         self.running = True
-        going_on = [side for side, result in enumerate(statement.results) if result is UNSET]
-        if len(going_on) == 1:
-            statement.trail(going_on[0])
+        whole = [one if isinstance(one, bool) else None for one in statement.returned]
+        if whole in ([True, False], [False, True]):
+            statement.trail(whole.index(False))
             return False
-        self._open.pop().fork.leave()
-        if not going_on:
-            return self.returns(statement.merge_results())
+        result = self._open.pop().merge_results()
+        if whole == [True, True]:
+            return self.returns(result)
         statement.merge_assigned()
+        if None in whole:
+            self._open.append(rest := _Statement(number, statement.fork.merge(*statement.returned)))
+            rest.returned[0], rest.results[0] = True, result
+            rest.trail(1)
         return False
 
     def returns(self, value: Any) -> bool:
         """Returns whether the function returns `result` now, as no side is left to run."""
         while self._open:
             statement = self._open[-1]
-            statement.results[statement.side] = value
+            statement.returned[statement.side], statement.results[statement.side] = True, value
             if not statement.trails:
                 self.running = False
                 return False
@@ -171,13 +193,11 @@ class Flow:
             statement.note(place)
 
     def _innermost(self, number: int) -> _Statement:
-        statement = self._open[-1]
-        if statement.trails:
-            raise self._refusal(
-                statement, "some samples return here, so the enclosing branch must return too"
-            )
+        statement = next(one for one in reversed(self._open) if not one.trails)
         if statement.number != number:
             raise self._refusal(statement, "an exception has left a branch")
+        while self._open[-1] is not statement:
+            statement.absorb(self._open.pop())
         return statement
 
     @staticmethod

@@ -47,18 +47,17 @@ def converted(function: Any) -> Any:
     if function is map or function is functools.reduce:
         return lambda applied, *values, **options: function(converted(applied), *values, **options)
     if kind is not FunctionType:
-        call = inspect.getattr_static(kind, "__call__", None)
-        if type(call) is not FunctionType or hasattr(kind, "_do_not_convert"):
+        if type(kind.__call__) is not FunctionType or hasattr(kind, "_do_not_convert"):
             return function
-        return MethodType(converted(call), function)
+        return converted(function.__call__)
     package = str(function.__globals__.get("__name__")).partition(".")[0]
     original = function.__code__
     if package in _LIBRARIES or original.co_flags & _SUSPENDS:
         return function
     if hasattr(function, "_do_not_convert"):
         return function
-    source = "".join(linecache.getlines(original.co_filename, function.__globals__))
-    if (code := _converted_code(original, original.co_filename, source)) is None:
+    linecache.lazycache(original.co_filename, function.__globals__)
+    if (code := _converted_code(original, original.co_filename)) is None:
         return function
     cells = dict(zip(original.co_freevars, function.__closure__ or (), strict=True))
     cells[rewriting.HELPERS] = _HELPERS
@@ -72,8 +71,10 @@ _HELPERS = CellType(SimpleNamespace(**vars(branches), Flow=Flow, converted=conve
 
 
 @functools.lru_cache(maxsize=1024)
-def _converted_code(original: CodeType, file: str, source: str) -> CodeType | None:
-    found = _find(original, source)
+def _converted_code(original: CodeType, file: str) -> CodeType | None:
+    # A module may have been edited and loaded again.
+    linecache.checkcache(file)
+    found = _find(original, "".join(linecache.getlines(file)))
     if found is None:
         return None
     definition, owner = copy.deepcopy(found[0]), found[1]

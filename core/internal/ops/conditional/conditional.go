@@ -29,8 +29,9 @@ func init() {
 		Inputs: []op.Input{{Name: "results", Repeated: true,
 			Doc: "The result of each branch, all of one type, number of dimensions and layout."}},
 		Outputs: []string{"merged"},
-		Args:    []op.Arg{op.PredicateArg, casesArg},
-		New:     newMerge,
+		Args: []op.Arg{op.PredicateArg, casesArg, {Name: "absent", Type: op.Ints,
+			Doc: "The branches whose samples never use the result, as they have returned. Their inputs are not read."}},
+		New: newMerge,
 	})
 }
 
@@ -73,14 +74,24 @@ func newMerge(args op.Args) (op.Operator, error) {
 func (m merge) Merges() op.Fork { return m.Fork }
 
 func (m merge) Run(ctx *op.Context) ([]*op.Batch, error) {
-	first := cmp.Or(ctx.Inputs...)
-	merged := &op.Batch{DType: first.DType, Device: first.Device,
-		Shapes: tensor.NewShapes(ctx.Len(), first.Shapes.Rank()), Addrs: make([]uintptr, ctx.Len())}
-	for _, input := range ctx.Inputs {
-		if input == nil {
+	parts := slices.Clone(ctx.Inputs)
+	for side, part := range parts {
+		if part != nil && part.DType == tensor.NoType || slices.Contains(ctx.Args.Ints("absent"), int64(side)) {
+			parts[side] = nil
+		}
+	}
+	merged, first := &op.Batch{DType: tensor.NoType, Device: ctx.Device, Addrs: make([]uintptr, ctx.Len())}, cmp.Or(parts...)
+	if first == nil {
+		// Only an outer merge sees this batch, and takes it for absent too.
+		merged.Shapes = tensor.NewShapes(ctx.Len(), 1)
+		return []*op.Batch{merged}, nil
+	}
+	merged.DType, merged.Shapes = first.DType, tensor.NewShapes(ctx.Len(), first.Shapes.Rank())
+	for _, part := range parts {
+		if part == nil {
 			continue
 		}
-		if err := include(merged, input); err != nil {
+		if err := include(merged, part); err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +102,10 @@ func (m merge) Run(ctx *op.Context) ([]*op.Batch, error) {
 	predicate, origins, taken := ctx.Values(op.PredicateArg.Name), make([]origin, ctx.Len()), make([]int, m.Sides())
 	for i := range origins {
 		side := m.Side(predicate.Scalar(i))
-		from := origin{ctx.Inputs[side], taken[side]}
+		from := origin{parts[side], taken[side]}
+		if from.Batch == nil {
+			from = origin{first, 0}
+		}
 		copy(merged.Shapes.At(i), from.Shapes.At(from.index))
 		merged.Addrs[i], origins[i] = from.Addrs[from.index], from
 		taken[side]++
