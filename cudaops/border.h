@@ -16,7 +16,7 @@ GODALI_HD int within(int index, int extent, int border) {
   if (border == GODALI_CLAMP || extent == 1) return index < 0 ? 0 : extent - 1;
   const int repeated = border == GODALI_REFLECT_1001;
   const int period = border == GODALI_WRAP ? extent : 2 * (extent - 1 + repeated);
-  index %= period;
+  if (index < -period || index >= period) index %= period;
   if (index < 0) index += period;
   return index < extent ? index : period - repeated - index;
 }

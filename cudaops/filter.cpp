@@ -1,4 +1,9 @@
 // Computes each element from a window around it: a weighted sum, or the value of some rank.
+#ifndef __CUDACC__
+// Exact exception flags would keep choices from being vectorised.
+#pragma GCC optimize("no-trapping-math", "fp-contract=off")
+#endif
+
 #include "filter.h"
 
 #include "elements.h"
@@ -16,13 +21,25 @@ constexpr int kRun = GODALI_FILTER_RUN;
 
 // Where a run starts in the target, and how many of its elements exist.
 struct Run {
-  int z, y, first, count, offset;
+  int z, y, x, channel, first, count, offset;
 };
+
+// Reads a run that lies some pixels along a row, and may leave it.
+template <class T>
+GODALI_HD void gather_at_edge(const godali_filter& f, const T* row, Run run, int step, T* values) {
+  const int channels = f.channels, width = f.source_extent[2];
+  int x = run.x + step, channel = run.channel, from = within(x, width, f.border);
+  for (int n = 0; n < kRun; n++) {
+    if (n >= run.count) continue;
+    if (from >= 0) values[n] = row[from * channels + channel];
+    if (++channel == channels) channel = 0, from = within(++x, width, f.border);
+  }
+}
 
 // Calls visit(tap, values) for each position in the window, with what the run's elements see there.
 template <class T, class Visit>
 GODALI_HD void each_tap(const godali_filter& f, const T* source, Run run, Visit visit) {
-  const int channels = f.channels, width = f.source_extent[2], length = width * channels;
+  const int channels = f.channels, length = f.source_extent[2] * channels;
   const T fill = T(f.fill);
   int tap = 0;
   GODALI_ROLLED
@@ -36,22 +53,13 @@ GODALI_HD void each_tap(const godali_filter& f, const T* source, Run run, Visit 
       GODALI_ROLLED
       for (int step = -f.anchor[2]; step < f.window[2] - f.anchor[2]; step++, tap++) {
         const int64_t first = run.first + int64_t(step) * channels;
-        T values[kRun];
         if (has_row && first >= 0 && first + kRun <= length) {
-          for (int n = 0; n < kRun; n++) values[n] = row[first + n];
-          visit(tap, values);
+          visit(tap, row + first);
           continue;
         }
-        for (int n = 0; n < kRun; n++) {
-          values[n] = fill;
-          if (!has_row || n >= run.count) continue;
-          if (first + n >= 0 && first + n < length) {
-            values[n] = row[first + n];
-            continue;
-          }
-          const int x = within((run.first + n) / channels + step, width, f.border);
-          if (x >= 0) values[n] = row[x * channels + (run.first + n) % channels];
-        }
+        T values[kRun];
+        for (int n = 0; n < kRun; n++) values[n] = fill;
+        if (has_row) gather_at_edge(f, row, run, step, values);
         visit(tap, values);
       }
     }
@@ -60,9 +68,14 @@ GODALI_HD void each_tap(const godali_filter& f, const T* source, Run run, Visit 
 
 template <class T>
 GODALI_HD void put(T* target, Run run, const float* results) {
-  target += run.offset;
+  T stored[kRun];
+  for (int n = 0; n < kRun; n++) store(stored[n], canonical(results[n]));
+  if (run.count == kRun) {
+    for (int n = 0; n < kRun; n++) target[run.offset + n] = stored[n];
+    return;
+  }
   for (int n = 0; n < kRun; n++) {
-    if (n < run.count) store(target[n], canonical(results[n]));
+    if (n < run.count) target[run.offset + n] = stored[n];
   }
 }
 
@@ -70,15 +83,18 @@ GODALI_HD void put(T* target, Run run, const float* results) {
 template <class Compute>
 GODALI_HD void each_run(const godali_filter& f, uint32_t tile, Compute compute) {
   constexpr uint32_t kRuns = GODALI_FILTER_TILE / kRun, kSplit = GODALI_FILTER_RUN / kRun;
-  const uint32_t height = f.target_extent[1], length = f.target_extent[2] * f.channels;
+  const uint32_t channels = f.channels, height = f.target_extent[1];
+  const uint32_t length = f.target_extent[2] * channels;
   const uint32_t across = (length + GODALI_FILTER_RUN - 1) / GODALI_FILTER_RUN;
   as_type<uint8_t, float>(f.source_type, f.source, [&](const auto* source) {
     each_index<kThreads>(kRuns, [&](uint32_t i) {
       const uint32_t piece = tile * (kRuns / kSplit) + i / kSplit, row = piece / across;
       const uint32_t first = piece % across * GODALI_FILTER_RUN + i % kSplit * kRun;
       if (row >= f.target_extent[0] * height || first >= length) return;
-      const Run run = {int(row / height), int(row % height), int(first),
-                       lesser<int>(kRun, length - first), int(row * length + first)};
+      const Run run = {
+          int(row / height),        int(row % height), int(first / channels),
+          int(first % channels),    int(first),        lesser<int>(kRun, length - first),
+          int(row * length + first)};
       float results[kRun];
       compute(source, run, results);
       as_type<uint8_t, float>(f.target_type, f.target,

@@ -5,7 +5,7 @@
 #include "launch.h"
 
 // A tile is this many elements of the target, whose rows count as padded to a multiple of the run.
-enum { GODALI_FILTER_TILE = 4096, GODALI_FILTER_RUN = 32 };
+enum { GODALI_FILTER_TILE = 4096, GODALI_FILTER_RUN = 64 };
 
 // What becomes of the values in a window.
 enum { GODALI_WEIGHTED_SUM, GODALI_LEAST, GODALI_GREATEST, GODALI_MEDIAN };

@@ -1,6 +1,7 @@
 package cudaops
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -137,6 +138,33 @@ func TestWarpsByWholePixelsCopy(t *testing.T) {
 			queue.free()
 		}
 	})
+}
+
+func TestPhotoWarpsEqualTheGeneralKernel(t *testing.T) {
+	random, queue := rand.New(rand.NewPCG(7, 8)), newGuardedQueue(t)
+	for tried := 0; tried < 40; queue.free() {
+		w := Warping{Taps: 1 + random.IntN(2), Border: Border(random.IntN(5)), Fill: [WarpFills]float32{0, 255, 7}}
+		w.Source, _ = randomPlane(queue, random, randomExtents(random, 1, 30, 30), 3)
+		w.Target, _ = randomPlane(queue, random, randomExtents(random, 1, 40, 40), 3)
+		if !w.isPhoto() {
+			continue
+		}
+		tried++
+		for row := range 2 {
+			for column := range 4 {
+				w.Matrix[row][column] = float32(random.NormFloat64())
+			}
+		}
+		// A perspective that divides by 1 is the same warp.
+		general := w
+		general.Mapping, general.Matrix[2][3], general.Target.Addr = Perspective, 1, queue.buffer(w.Target.Elements(), 1)
+		if err := errors.Join(Warp(queue, []Warping{w}), Warp(queue, []Warping{general})); err != nil {
+			t.Fatal(err)
+		}
+		if size := w.Target.Elements(); !slices.Equal(device.Slice[byte](w.Target.Addr, size), device.Slice[byte](general.Target.Addr, size)) {
+			t.Fatalf("the kernels differ for %+v", w)
+		}
+	}
 }
 
 func TestReductionsEqualALoop(t *testing.T) {

@@ -22,16 +22,16 @@ GODALI_HD float random_step(uint32_t bits, float steps) {
   return float(int(uint64_t(bits) * uint32_t(steps) >> 32) - int(steps) / 2);
 }
 
-GODALI_HD Point place(const godali_warp& w, int x, int y, int z, int pixel) {
+GODALI_HD Point place(const godali_warp& w, int mapping, int x, int y, int z, int pixel) {
   const Point center = {x + 0.5f, y + 0.5f, z + 0.5f};
-  if (w.mapping <= GODALI_PERSPECTIVE) {
+  if (mapping <= GODALI_PERSPECTIVE) {
     const Point p = {dot(w.matrix, center), dot(w.matrix + 4, center), dot(w.matrix + 8, center)};
-    return w.mapping == GODALI_AFFINE ? p : Point{p.x / p.z, p.y / p.z, 0};
+    return mapping == GODALI_AFFINE ? p : Point{p.x / p.z, p.y / p.z, 0};
   }
   const float *map_x = at<const float>(w.map_x), *map_y = at<const float>(w.map_y);
-  if (w.mapping == GODALI_MAPS) return {map_x[pixel] + w.matrix[0], map_y[pixel] + w.matrix[0], 0};
-  if (w.mapping == GODALI_WAVES) return {x + map_x[y], y + map_y[x], 0};
-  if (w.mapping == GODALI_JITTER) {
+  if (mapping == GODALI_MAPS) return {map_x[pixel] + w.matrix[0], map_y[pixel] + w.matrix[0], 0};
+  if (mapping == GODALI_WAVES) return {x + map_x[y], y + map_y[x], 0};
+  if (mapping == GODALI_JITTER) {
     const Draw draw = philox(w.key, pixel, 0);
     return {
         clamp(center.x + random_step(draw.first, w.matrix[0]), 0.5f, w.source_extent[2] - 0.5f),
@@ -102,6 +102,7 @@ struct Sampler {
   const godali_warp& w;
   const T* source;
   int height, width, channels;
+  bool is_volume;
 
   // The offset of a pixel, or -1 if one of its indexes is.
   GODALI_HD int offset(int z, int y, int x) const {
@@ -116,10 +117,9 @@ struct Sampler {
   // Floats are copied bit for bit, so that other types of their size can pass for them.
   template <class Put>
   GODALI_HD void nearest(Point p, Put put) const {
-    const int z = w.is_volume ? within(split(p.z).index, w.source_extent[0], w.border) : 0;
+    const int z = is_volume ? within(split(p.z).index, w.source_extent[0], w.border) : 0;
     const int from = offset(z, within(split(p.y).index, height, w.border),
                             within(split(p.x).index, width, w.border));
-    GODALI_ROLLED
     for (int c = 0; c < channels; c++) put(c, value(from, c));
   }
 
@@ -129,7 +129,8 @@ struct Sampler {
     const auto blend = [&](int c, float a, float b, float below_a, float below_b) {
       const float upper = a + (b - a) * x.fraction,
                   lower = below_a + (below_b - below_a) * x.fraction;
-      put(c, canonical(upper + (lower - upper) * y.fraction));
+      const float blended = upper + (lower - upper) * y.fraction;
+      put(c, sizeof(T) == 1 ? blended : canonical(blended));
     };
     if (channels == 3 && x.index >= 0 && x.index < width - 1 && y.index >= 0 &&
         y.index < height - 1) {
@@ -144,7 +145,6 @@ struct Sampler {
     const int left = within(x.index, width, w.border), right = within(x.index + 1, width, w.border);
     const int top = within(y.index, height, w.border),
               bottom = within(y.index + 1, height, w.border);
-    GODALI_ROLLED
     for (int c = 0; c < channels; c++) {
       blend(c, value(offset(0, top, left), c), value(offset(0, top, right), c),
             value(offset(0, bottom, left), c), value(offset(0, bottom, right), c));
@@ -154,11 +154,11 @@ struct Sampler {
   template <class Put>
   GODALI_HD void weighted(Point p, Put put) const {
     Taps x, y, z;
-    const int taps = w.taps, slices = w.is_volume ? taps : 1;
+    const int taps = w.taps, slices = is_volume ? taps : 1;
     find_taps(x, p.x, width, taps, w.border);
     find_taps(y, p.y, height, taps, w.border);
     z.index[0] = 0, z.weight[0] = 1;
-    if (w.is_volume) find_taps(z, p.z, w.source_extent[0], taps, w.border);
+    if (is_volume) find_taps(z, p.z, w.source_extent[0], taps, w.border);
     GODALI_ROLLED
     for (int c = 0; c < channels; c++) {
       float sum = 0;
@@ -178,28 +178,38 @@ struct Sampler {
   }
 };
 
+// IsPhoto promises an affine warp of an image from RGB bytes to RGB bytes, with at most two taps.
+template <bool IsPhoto>
 GODALI_HD void warp_tile(const godali_warp& w, uint32_t tile, NoShared&) {
   constexpr int kWidth = GODALI_WARP_TILE_WIDTH, kHeight = GODALI_WARP_TILE_HEIGHT;
-  const int height = w.target_extent[1], width = w.target_extent[2], channels = w.channels;
-  const int across = (width + kWidth - 1) / kWidth, down = (height + kHeight - 1) / kHeight;
-  const int left = tile % across * kWidth, top = tile / across % down * kHeight,
-            z = tile / across / down;
+  const int height = w.target_extent[1], width = w.target_extent[2], taps = w.taps;
+  const int channels = IsPhoto ? 3 : w.channels, mapping = IsPhoto ? int(GODALI_AFFINE) : w.mapping;
+  const bool to_bytes = IsPhoto || w.target_type == kUint8, is_volume = !IsPhoto && w.is_volume;
+  const uint32_t across = (width + kWidth - 1) / kWidth, down = (height + kHeight - 1) / kHeight;
+  const int left = tile % across * kWidth, top = tile / across % down * kHeight;
+  const int z = IsPhoto ? 0 : tile / across / down;
   const uint64_t target = w.target;
-  const bool to_bytes = w.target_type == kUint8;
-  as_type<uint8_t, float>(w.source_type, w.source, [&](auto* source) {
+  as_type<uint8_t, float>(IsPhoto ? int(kUint8) : w.source_type, w.source, [&](auto* source) {
     using Source = Sampler<std::remove_pointer_t<decltype(source)>>;
-    const Source sampler = {w, source, w.source_extent[1], w.source_extent[2], channels};
-    each_index<kThreads>(kWidth * lesser(kHeight, height - top), [&](int i) {
+    const Source sampler = {w, source, w.source_extent[1], w.source_extent[2], channels, is_volume};
+    each_index<kThreads>(kWidth * lesser(kHeight, height - top), [&](uint32_t i) {
       const int x = left + i % kWidth, y = top + i / kWidth;
       if (x >= width) return;
       const int pixel = (z * height + y) * width + x;
       const auto put = [&](int channel, float value) {
-        if (to_bytes) return store(at<uint8_t>(target)[pixel * channels + channel], value);
-        at<float>(target)[pixel * channels + channel] = value;
+        const int element = pixel * channels + channel;
+        if (IsPhoto) {
+          // Blends of bytes need no clamping.
+          at<uint8_t>(target)[element] = int(value + kAlmostHalf);
+        } else if (to_bytes) {
+          store(at<uint8_t>(target)[element], value);
+        } else {
+          at<float>(target)[element] = value;
+        }
       };
-      const Point p = place(w, x, y, z, pixel);
-      if (w.taps == 1) return sampler.nearest(p, put);
-      if (w.taps == 2 && !w.is_volume) return sampler.bilinear(p, put);
+      const Point p = place(w, mapping, x, y, z, pixel);
+      if (taps == 1) return sampler.nearest(p, put);
+      if (IsPhoto || (taps == 2 && !is_volume)) return sampler.bilinear(p, put);
       sampler.weighted(p, put);
     });
   });
@@ -208,4 +218,5 @@ GODALI_HD void warp_tile(const godali_warp& w, uint32_t tile, NoShared&) {
 }  // namespace
 }  // namespace godali
 
-GODALI_KERNEL(warp, godali::warp_tile, godali_warp, godali::NoShared, godali::kThreads)
+GODALI_KERNEL(warp, godali::warp_tile<false>, godali_warp, godali::NoShared, godali::kThreads)
+GODALI_KERNEL(warp_photo, godali::warp_tile<true>, godali_warp, godali::NoShared, godali::kThreads)

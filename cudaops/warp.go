@@ -6,10 +6,14 @@ import "C"
 import (
 	"unsafe"
 
+	"godali/core/tensor"
 	"godali/internal/device"
 )
 
-var warpKernel = newKernel("warp", &C.godali_kernel_warp)
+var (
+	warpKernel      = newKernel("warp", &C.godali_kernel_warp)
+	warpPhotoKernel = newKernel("warp", &C.godali_kernel_warp_photo)
+)
 
 // Mapping is how a target pixel finds its place in the source, where pixel (0, 0) spans 0 to 1.
 type Mapping uint8
@@ -46,7 +50,14 @@ type Warping struct {
 	Taps int
 	// Border must be Constant if the source is empty.
 	Border Border
-	Fill   [WarpFills]float32
+	// Fill must hold values of the source's type.
+	Fill [WarpFills]float32
+}
+
+// isPhoto picks out the commonest warp, which has a kernel of its own with the same results.
+func (w *Warping) isPhoto() bool {
+	return w.Mapping == Affine && !w.IsVolume && w.Taps <= 2 &&
+		w.Source.Type == tensor.Uint8 && w.Target.Type == tensor.Uint8 && w.Target.Channels == 3
 }
 
 // StageFloats returns an address at which kernels read the values.
@@ -63,8 +74,12 @@ func Warp(queue device.Queue, warpings []Warping) error {
 	if err != nil {
 		return err
 	}
+	kernel := warpPhotoKernel
 	for i := range warpings {
 		w := &warpings[i]
+		if !w.isPhoto() {
+			kernel = warpKernel
+		}
 		staged[i] = C.godali_warp{
 			source: C.uint64_t(w.Source.Addr), source_type: C.uint8_t(w.Source.Type), source_extent: extents32(w.Source.Extents),
 			target: C.uint64_t(w.Target.Addr), target_type: C.uint8_t(w.Target.Type), target_extent: extents32(w.Target.Extents),
@@ -79,5 +94,5 @@ func Warp(queue device.Queue, warpings []Warping) error {
 	return launch(queue, addr, len(warpings), func(i int) int {
 		extents := warpings[i].Target.Extents
 		return extents[0] * ceilDiv(extents[1], C.GODALI_WARP_TILE_HEIGHT) * ceilDiv(extents[2], C.GODALI_WARP_TILE_WIDTH)
-	}, warpKernel)
+	}, kernel)
 }

@@ -28,7 +28,7 @@ typedef struct {
 #ifdef __cplusplus
 extern "C" {
 #endif
-extern const godali_kernel godali_kernel_warp;
+extern const godali_kernel godali_kernel_warp, godali_kernel_warp_photo;
 #ifdef __cplusplus
 }
 #endif
