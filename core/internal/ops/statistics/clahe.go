@@ -12,7 +12,7 @@ import (
 	"godali/cudaops"
 )
 
-const maxTiles = 256
+const maxTiles = 64
 
 func init() {
 	op.Register(op.Schema{
