@@ -37,8 +37,7 @@ def schemas(dali):
 
 
 def test_operators_have_all_their_names(schemas):
-    # ssd_random_crop is an operator of its own, not a name of its replacement.
-    ours = [one for one in schemas if one[2] in OPERATORS and one[0] != "ssd_random_crop"]
+    ours = [one for one in schemas if one[2] in OPERATORS]
     assert {"file_reader", "uniform", "shapes", "resize"} <= {one[0] for one in ours}
     assert not [one[:2] for one in ours if not (has(fn, one[0]) and has(ops, one[1]))]
 
@@ -120,6 +119,25 @@ def test_compose_moves_data_and_passes_several_outputs(device):
     assert isinstance(joined, godali.tensors.TensorListGPU) == (device == "gpu")
     assert joined.as_cpu().as_array().tolist() == [[1, 1, 1, 0]] * 2
     assert drawn.as_array().tolist() == [4, 4]
+
+
+def test_ssd_random_crop_as_dali(dali):
+    count = 3000
+    boxes = np.float32([[0.1, 0.1, 0.6, 0.7], [0.3, 0.2, 0.9, 0.9]])
+    inputs = np.zeros((60, 80, 3), np.uint8), boxes, np.int32([4, 7])
+
+    def summary(lib):
+        with lib.Pipeline(count, 2, None, seed=1) as pipe:
+            nodes = map(lib.types.Constant, inputs, [None] * 3, [None] * 3, ["HWC", None, None])
+            pipe.set_outputs(*lib.ops.SSDRandomCrop(num_attempts=5)(*nodes))
+        images, kept, labels = ([np.array(one) for one in batch] for batch in pipe.run())
+        sides = np.array([one.shape[:2] for one in images]) / (60, 80)
+        means = *sides.mean(0), (sides == 1).all(1).mean(), *np.concatenate(kept).mean(0)
+        return {one.shape for one in labels}, [*means, np.mean([len(one) / 2 for one in labels])]
+
+    (shapes, means), (expected_shapes, expected) = summary(godali), summary(dali)
+    assert shapes == expected_shapes
+    np.testing.assert_allclose(means, expected, atol=0.035)
 
 
 def test_an_argument_given_twice_is_refused():

@@ -8,6 +8,7 @@ from types import ModuleType
 
 from godali import fn, pipeline
 from godali.ops._classes import add_class, submodule
+from godali.ops._ssd import ssd_random_crop
 
 _OPERATORS = {
     "audio_decoder": "decoders.audio",
@@ -35,11 +36,13 @@ _OPERATORS = {
 
 
 def install(classes: ModuleType) -> None:
+    functions = {"ssd_random_crop": ssd_random_crop}
     for old, new in _OPERATORS.items():
         # An old name exists if its operator does.
         with contextlib.suppress(AttributeError):
-            function = attrgetter(new)(fn)
-            setattr(fn, old, function)
-            add_class(classes, old, function)
+            functions[old] = attrgetter(new)(fn)
+    for old, function in functions.items():
+        setattr(fn, old, function)
+        add_class(classes, old, function)
     # Conditionals were first offered here.
     vars(submodule(pipeline, "experimental"))["pipeline_def"] = pipeline.pipeline_def
