@@ -10,6 +10,8 @@ import tarfile
 from collections.abc import Callable
 from pathlib import Path
 
+import coco
+
 SHARDS = 16
 LIST_LINES = 14_000_000
 
@@ -111,4 +113,5 @@ WRITERS: dict[str, Callable[[Path, Path], None]] = {
     "webdataset": functools.partial(write_shards, write_tar),
     "tfrecord": functools.partial(write_shards, write_tfrecord),
     "list": write_long_list,
+    "coco": coco.write_coco,
 }

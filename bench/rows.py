@@ -45,6 +45,7 @@ ROWS = {
     "train-2-threads": Row("train, 2 threads", versus(dali([2], [0.8, 1.0]), num_threads=2)),
     "val": Row("val", versus(dali([CORES], [0.5, 0.65, 0.8])), transform="val"),
     "autoaug": Row("autoaug", versus(dali([HALF, CORES], [0.65, 0.8])), transform="autoaug"),
+    "ssd": Row("ssd", versus(dali([HALF, CORES], [0.65, 0.8])), storage="coco", transform="ssd"),
     "latency": Row(
         "latency",
         versus(dali([2], [0.0, 1.0], depth=1), prefetch_queue_depth=1),

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import ssd
+
 MEAN = [0.485 * 255, 0.456 * 255, 0.406 * 255]
 STD = [0.229 * 255, 0.224 * 255, 0.225 * 255]
 SIDE = 224
@@ -62,7 +64,9 @@ def build(library: Any, job: Job) -> Any:
     if augments:
         auto_augment = importlib.import_module(f"{library.__name__}.auto_aug.auto_augment")
 
-    def define() -> tuple[Any, Any]:
+    def define() -> tuple[Any, ...]:
+        if job.transform == "ssd":
+            return ssd.define(fn, job.root, job.gpu, decoding, normalising)
         jpegs, labels = read(library, job)
         if job.transform != "val":
             images = fn.decoders.image_random_crop(

@@ -75,6 +75,12 @@ def test_the_benchmark_reports_both_libraries(dali, classes, tmp_path):
     assert Image.open(tmp_path / "chart.png").width == 1200
 
 
+def test_the_benchmark_runs_ssd_in_both_libraries(dali, classes, tmp_path):
+    result, figures = benchmark(classes, tmp_path, "ssd")
+    assert result.returncode == 0, result.stderr
+    assert {one["library"] for one in figures if one["images_per_second"]} == {"godali", "dali"}
+
+
 def test_the_benchmark_outlives_a_crash(classes, tmp_path):
     result, figures = benchmark(classes, tmp_path, "latency", "cpu", "--dali-python=false")
     assert result.returncode == 1
