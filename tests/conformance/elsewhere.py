@@ -11,6 +11,7 @@ ELSEWHERE = {
     "external_source": "test_external_source.py",
     "constant": "test_*.py",
     "_conditional.*": "test_conditionals.py",
+    "_torchvision.*": "test_dataloader_transforms.py",
     "resize": "test_resize.py",
     "random_resized_crop": "test_resize.py",
     "crop_mirror_normalize": "test_crop_mirror_normalize.py",

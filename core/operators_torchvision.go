@@ -1,0 +1,3 @@
+package core
+
+import _ "godali/core/internal/ops/torchvision"
