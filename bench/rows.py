@@ -74,4 +74,9 @@ ROWS = {
     "dataloader": Row(
         "train, PyTorch DataLoader", {"torch": [{"num_workers": CORES}]}, method="dataloader"
     ),
+    "swapped": Row(
+        "train, swapped DataLoader",
+        {"godali": [{"num_workers": CORES}], "torch": [{"num_workers": CORES}]},
+        method="dataloader",
+    ),
 }

@@ -1,5 +1,6 @@
 """The measurements that need PyTorch."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -82,15 +83,20 @@ def dataloader(job: Job) -> dict[str, float]:
     )
     dataset = torchvision.datasets.ImageFolder(job.root, transform, allow_empty=True)
     endless = RandomSampler(dataset, num_samples=1 << 40)
+    loader: Callable[..., DataLoader[Any]] = DataLoader
+    if job.library == "godali":
+        from godali.plugin import pytorch
+
+        loader = functools.partial(pytorch.DataLoader, device="cuda" if job.gpu else "cpu")
+    workers = job.settings["num_workers"]
     batches = iter(
-        DataLoader(dataset, job.batch_size, sampler=endless, pin_memory=job.gpu, **job.settings)
+        loader(dataset, job.batch_size, sampler=endless, pin_memory=job.gpu, num_workers=workers)
     )
 
     def cpu_time() -> float:
         this = psutil.Process()
         return float(sum(sum(process.cpu_times()[:2]) for process in [this, *this.children()]))
 
-    workers = job.settings["num_workers"]
     return meters.rate(
         lambda: next(batches)[0].to("cuda" if job.gpu else "cpu", non_blocking=True),
         job.batch_size,
