@@ -202,3 +202,14 @@ def test_random_transforms_are_the_same_on_the_gpu(gpu):
     for case in random_cases(v1):
         on_cpu, on_gpu = (ours(case, FILES * 8, device, seed=3) for device in ("cpu", "gpu"))
         assert all(map(torch.equal, on_cpu, on_gpu)), case
+
+
+def test_chains_of_transforms_are_pillows(device):
+    """A crop narrows every resize before it, through flips and other crops."""
+    random, cases = np.random.default_rng(1), list(exact_cases(v1))
+    geometric = [case for case in cases if "Resize" in str(case) or "Crop" in str(case)]
+    for _ in range(60):
+        pools = [cases if random.random() < 0.3 else geometric for _ in range(4)]
+        chain = [one for pool in pools for one in pool[random.integers(len(pool))]]
+        if "num_output_channels=1" not in str(chain):
+            check([*chain, v1.PILToTensor()], device)

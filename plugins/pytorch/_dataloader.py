@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,6 +13,7 @@ from torch.utils.data import default_collate
 
 from godali import backend
 from godali._errors import GodaliError, bad_argument, warn
+from godali.plugin.pytorch._ahead import Ahead
 from godali.plugin.pytorch._program import Program, translate
 from godali.plugin.pytorch._runner import Plan, Runner
 from godali.plugin.pytorch._samples import (
@@ -75,7 +75,7 @@ class DataLoader(torch.utils.data.DataLoader[Any]):
             finished = functools.partial(Finished, cause=str(cause))
         in_python = InPython(given, self.collate_fn, batched=self.batch_sampler is not None)
         batches = self._torch_iterator(in_python if given else self.collate_fn)
-        return _Epoch(self, map(finished, batches), in_python, None, 0)
+        return _Epoch(self, map(finished, batches), in_python)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_idle": {}}
@@ -96,9 +96,7 @@ class DataLoader(torch.utils.data.DataLoader[Any]):
             source = map(folder.files, self.batch_sampler)
         else:
             source = self._torch_iterator(functools.partial(files_or_finished, in_python))
-        # PyTorch draws its workers' seed at this point, so a folder gets the same order.
-        seed = int(torch.empty((), dtype=torch.int64).random_(generator=self.generator))
-        return _Epoch(self, source, in_python, program, seed)
+        return _Epoch(self, source, in_python, program)
 
     def _torch_iterator(self, collate: Collate) -> Iterator[Any]:
         own, self.collate_fn = self.collate_fn, collate
@@ -120,23 +118,49 @@ class DataLoader(torch.utils.data.DataLoader[Any]):
         return device
 
 
+class _Feeder:
+    """Gives an epoch's files to pipelines, and their samples the places for random numbers."""
+
+    def __init__(self, loader: DataLoader, program: Program, gpu: int | None) -> None:
+        self._loader, self._program, self._gpu = loader, program, gpu
+        self._runners: dict[Plan, Runner] = {}
+        # PyTorch draws its workers' seed at this point, so a folder gets the same order.
+        self._seed = int(torch.empty((), dtype=torch.int64).random_(generator=loader.generator))
+        self._position = 0
+
+    def __call__(self, files: Files | Finished) -> _Fed | Finished:
+        if isinstance(files, Finished):
+            return files
+        plan = Plan(self._program, files.are_paths, self._gpu, self._loader.batch_size)
+        if plan not in self._runners:
+            idle, self._loader._idle = self._loader._idle, {}
+            self._runners[plan] = idle[plan] if plan in idle else Runner(plan)
+        self._runners[plan].feed(files, self._seed, self._position)
+        self._position += len(files.samples)
+        return self._runners[plan], files
+
+    def retire(self) -> None:
+        """Leaves the pipelines to the next epoch, once all their batches are taken."""
+        if self._runners:
+            self._loader._idle, self._runners = self._runners, {}
+
+
 class _Epoch:
     """One pass over a DataLoader. After a batch that raises, it goes on with the next."""
 
     def __init__(
         self,
         loader: DataLoader,
-        source: Iterator[Files | Finished],
+        source: Iterator[Any],
         in_python: InPython,
-        program: Program | None,
-        seed: int,
+        program: Program | None = None,
     ) -> None:
-        self._loader, self._source, self._in_python = loader, source, in_python
-        self._program, self._seed, self._position = program, seed, 0
-        self._device = loader._chosen_device()
-        self._runners: dict[Plan, Runner] = {}
-        self._ahead: collections.deque[_Fed | Finished | Exception] = collections.deque()
-        self._ended = False
+        self._loader, self._in_python, self._device = loader, in_python, loader._chosen_device()
+        gpu = self._device.index if self._device.type == "cuda" else None
+        self._feeder = _Feeder(loader, program, gpu) if program else None
+        self._started: Iterator[_Fed | Finished] = (
+            Ahead(map(self._feeder, source), _FED_AHEAD) if self._feeder else source
+        )
 
     def __iter__(self) -> _Epoch:
         return self
@@ -145,37 +169,15 @@ class _Epoch:
         return len(self._loader)
 
     def __next__(self) -> Any:
-        while not self._ended and len(self._ahead) < (_FED_AHEAD if self._runners else 1):
-            try:
-                self._ahead.append(self._start(next(self._source)))
-            except StopIteration:
-                self._ended = True
-            except Exception as error:
-                self._ahead.append(error)
-        if not self._ahead:
-            if self._runners:
-                self._loader._idle, self._runners = self._runners, {}
+        first = next(self._started, None)
+        if first is None:
+            if self._feeder:
+                self._feeder.retire()
             raise StopIteration
-        first = self._ahead.popleft()
-        if isinstance(first, Exception):
-            raise first
         if isinstance(first, Finished):
             self._loader._warn(first.cause)
         batch = first.batch if isinstance(first, Finished) else self._finish(*first)
         return tree_map_only(torch.Tensor, self._placed, batch)
-
-    def _start(self, files: Files | Finished) -> _Fed | Finished:
-        if isinstance(files, Finished):
-            return files
-        assert self._program
-        gpu = self._device.index if self._device.type == "cuda" else None
-        plan = Plan(self._program, files.are_paths, gpu, self._loader.batch_size)
-        if plan not in self._runners:
-            idle, self._loader._idle = self._loader._idle, {}
-            self._runners[plan] = idle[plan] if plan in idle else Runner(plan)
-        self._runners[plan].feed(files, self._seed, self._position)
-        self._position += len(files.samples)
-        return self._runners[plan], files
 
     def _finish(self, runner: Runner, files: Files) -> Any:
         try:
