@@ -48,7 +48,13 @@ class Node:
     _handle = 0
     inlet: Inlet | None = None
 
-    def __init__(self, operator: str, inputs: Sequence[DataNode], arguments: Mapping[str, Any]):
+    def __init__(
+        self,
+        operator: str,
+        inputs: Sequence[DataNode],
+        arguments: Mapping[str, Any],
+        origin: str | None = None,
+    ):
         given = {name: value for name, value in arguments.items() if value is not None}
         device, name = (_text(operator, key, given.pop(key, "")) for key in ("device", "name"))
         preserve = given.pop("preserve", False)
@@ -64,7 +70,7 @@ class Node:
             operator_name=operator.encode(),
             device=device,
             name=name,
-            origin=os.fsencode(user_line()),
+            origin=os.fsencode(origin or user_line()),
             inputs=outputs_array(inputs),
             arguments=abi.array(abi.Argument, structs),
             input_count=len(inputs),

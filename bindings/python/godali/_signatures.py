@@ -37,6 +37,8 @@ def operator(name: str, random: bool) -> Callable[[_Function], _Function]:
                 arguments["sampler"] = sampler_node(name, arguments)
             return _graph.call(name, random, inputs, arguments)
 
+        # Dynamic mode makes its functions from these.
+        vars(call).update(_operator=name, _random=random)
         return cast(_Function, call)
 
     return implement
