@@ -122,6 +122,11 @@ godali_error* godali_pipeline_set_epoch(godali_pipeline pipeline, int64_t epoch)
   return ENTER(pipelineSetEpoch(pipeline.id, epoch));
 }
 
+godali_error* godali_pipeline_seek(godali_pipeline pipeline, int64_t position,
+                                   const godali_key* keys, int32_t count, int32_t ahead) {
+  return ENTER(pipelineSeek(pipeline.id, position, (godali_key*)keys, count, ahead));
+}
+
 godali_error* godali_pipeline_pad_epochs(godali_pipeline pipeline) {
   return ENTER(pipelinePadEpochs(pipeline.id));
 }

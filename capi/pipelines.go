@@ -113,7 +113,19 @@ func optionsOf(given *C.godali_options) (core.Options, []core.Output, error) {
 		id := driver.Current()
 		options.DeviceID = &id
 	}
-	return options, outputs, cmp.Or(outputsErr, preservedErr)
+	var guideErr error
+	if given.guide.id != 0 {
+		options.Guide, guideErr = builtPipeline(given.guide.id)
+	}
+	return options, outputs, cmp.Or(outputsErr, preservedErr, guideErr)
+}
+
+func builtPipeline(id C.uint64_t) (*core.Pipeline, error) {
+	p, err := pipelines.get(id)
+	if err != nil {
+		return nil, err
+	}
+	return p.await(context.Background())
 }
 
 //export pipelineDescribe

@@ -32,6 +32,10 @@ type Options struct {
 	// MaxErrors is the most bad samples that Skip and Substitute pass over. After that, a batch with
 	// a new one gives an error. If it is nil, there is no limit.
 	MaxErrors *int
+	// Guide is a pipeline with one reader and the same batch size. This pipeline's samples have that
+	// reader's order and identity, and if it uses the reader's node, the dataset is not listed again.
+	// The guide's Close waits for this pipeline's.
+	Guide *Pipeline
 }
 
 func (o *Options) check() error {

@@ -69,15 +69,20 @@ func newPipeline(options Options, outputs []Output, open gpuOpener) (*Pipeline, 
 	if err != nil {
 		return nil, err
 	}
-	p.plan, err = nodes.Compile(graph.Options{BatchSize: options.BatchSize, Seed: p.seed,
-		CPUOnly: gpu == nil, Optimize: !options.NoFuse})
+	guide, err := options.guide()
 	if err != nil {
+		return nil, err
+	}
+	p.plan, err = nodes.Compile(graph.Options{BatchSize: options.BatchSize, Seed: p.seed,
+		CPUOnly: gpu == nil, Optimize: !options.NoFuse, Started: guide.Started()})
+	if err != nil {
+		guide.Release()
 		return nil, err
 	}
 	inFlight, onGPU := options.inFlight(gpu != nil)
 	p.executor = exec.New(p.plan, exec.Config{GPU: gpu, BatchSize: options.BatchSize,
 		Threads: options.threads(gpu != nil), InFlight: inFlight, OnGPU: onGPU, MemoryLimit: options.MemoryLimit,
-		OnError: options.OnError, MaxErrors: options.maxErrors()})
+		OnError: options.OnError, MaxErrors: options.maxErrors(), Guide: guide})
 	return p, nil
 }
 

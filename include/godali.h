@@ -241,6 +241,10 @@ typedef struct {
    * NULL sets no limit. */
   const int64_t* max_errors;
   int32_t on_error;
+  /* If not zero, a pipeline with one reader and the same batch size. The new pipeline's samples
+   * have that reader's order and identity, and if it uses the reader's node, the dataset is not
+   * listed again. Closing the guide waits until the new pipeline is closed. */
+  godali_pipeline guide;
 } godali_options;
 
 typedef struct {
@@ -278,6 +282,19 @@ godali_error* godali_pipeline_set_epoch(godali_pipeline pipeline, int64_t epoch)
 /* Makes all readers behave from now on as with pad_last_batch. It serves a consumer that cuts off
  * or drops an epoch's last batch, and would else lose the next epoch's first samples. */
 godali_error* godali_pipeline_pad_epochs(godali_pipeline pipeline);
+
+/* The key of a random operator: the one that it has as the rank-th random operator of a pipeline
+ * with this seed, or, if the rank is negative, with this "seed" argument. */
+typedef struct {
+  int64_t seed;
+  int64_t rank;
+} godali_key;
+
+/* Makes the next batch the one that follows `position` samples, and gives each random operator but
+ * the readers its key, in the order their nodes were made. Unless `ahead` is set, a batch is from
+ * now on made only when it is asked for. Data that was fed is discarded. */
+godali_error* godali_pipeline_seek(godali_pipeline pipeline, int64_t position,
+                                   const godali_key* keys, int32_t count, int32_t ahead);
 
 /* Gives, as JSON that the caller frees with godali_text_free, the pipeline's place: that after the
  * batches that were given, less the last `unused` ones, which the caller has only fetched ahead. */

@@ -79,6 +79,12 @@ class Executor:
         abi.check(self._library.godali_pipeline_set_epoch(self._handle, epoch))
         self._interrupted = []
 
+    def seek(self, position: int, keys: Sequence[tuple[int, int]], ahead: bool) -> None:
+        flat = abi.array(ctypes.c_int64, [number for key in keys for number in key])
+        seek = self._library.godali_pipeline_seek
+        abi.check(seek(self._handle, position, flat, len(keys), ahead))
+        self._interrupted = []
+
     def pad_epochs(self) -> None:
         abi.check(self._library.godali_pipeline_pad_epochs(self._handle))
 

@@ -104,6 +104,7 @@ class Options(_Sized):
         ("memory_limit", c_int64),
         ("max_errors", POINTER(c_int64)),
         ("on_error", c_int32),
+        ("guide", Handle),
     ]
 
 
@@ -142,6 +143,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "pipeline_prefetch": (_Error, Handle),
     "pipeline_run": (_Error, Handle, c_int32, POINTER(Handle), c_int32),
     "pipeline_set_epoch": (_Error, Handle, c_int64),
+    "pipeline_seek": (_Error, Handle, c_int64, POINTER(c_int64), c_int32, c_int32),
     "pipeline_pad_epochs": (_Error, Handle),
     "pipeline_checkpoint": (_Error, Handle, c_int32, POINTER(c_char_p)),
     "pipeline_restore": (_Error, Handle, c_char_p),

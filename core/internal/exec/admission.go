@@ -35,6 +35,8 @@ func (a *admission) letIn() { a.once.Do(func() { close(a.admitted) }) }
 func (e *Executor) room() (started, computing int) {
 	size := e.footprint.batch.Load()
 	switch {
+	case e.oneAtATime:
+		return 1, 1
 	case e.OnGPU == 0:
 		return e.window, e.window
 	case size == 0:

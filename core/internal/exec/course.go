@@ -42,7 +42,11 @@ func (c *course) at(iteration int64) *course {
 func (e *Executor) firstCourse() *course {
 	first := &course{batchSize: e.BatchSize, counts: make([]int64, len(e.readers))}
 	for _, reader := range e.readers {
-		first.orders = append(first.orders, reader.Order())
+		order := reader.Order()
+		if e.Guide.lends(reader.step) {
+			order = e.Guide.order
+		}
+		first.orders = append(first.orders, order)
 	}
 	for _, step := range e.plan.Steps {
 		first.keys = append(first.keys, step.Key)

@@ -33,6 +33,8 @@ type Config struct {
 	OnError     ErrorPolicy
 	// MaxErrors is the most bad samples that OnError passes over. A negative number sets no limit.
 	MaxErrors int
+	// Guide is the executor whose reader this one follows, if there is one.
+	Guide *Guide
 }
 
 // After this many batches without a shortage of memory, one more batch may be in flight again.
@@ -71,6 +73,7 @@ type Executor struct {
 	sinceCut      int
 	lastTry       bool // the first job has the memory all to itself
 	shortOfMemory bool // is why the jobs were dropped
+	oneAtATime    bool // no batch starts before its turn
 }
 
 // New returns an idle executor.
@@ -256,12 +259,13 @@ func (e *Executor) freeAll() {
 		inlet.close()
 	}
 	for _, step := range e.plan.Steps {
-		if closer, ok := step.Operator.(interface{ Close() }); ok {
+		if closer, ok := step.Operator.(interface{ Close() }); ok && !e.Guide.lends(step) {
 			closer.Close()
 		}
 	}
 	e.lanes.close()
 	e.pool.Close()
+	e.Guide.Release()
 }
 
 func release(batches []*op.Batch) {

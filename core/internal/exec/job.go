@@ -87,7 +87,11 @@ func (j *job) lineUp() error {
 	}
 	first := j.course.position + j.course.samplesBefore(j.iteration)
 	for i := range j.slots {
-		j.slots[i].Epoch, j.slots[i].Position = j.course.epoch, first+int64(i)
+		if j.Guide != nil {
+			j.slots[i].Sample = j.Guide.order.At(first + int64(i))
+		} else {
+			j.slots[i].Epoch, j.slots[i].Position = j.course.epoch, first+int64(i)
+		}
 	}
 	return nil
 }

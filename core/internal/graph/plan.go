@@ -54,6 +54,8 @@ type Options struct {
 	CPUOnly bool
 	// Optimize turns the passes on. They change no result.
 	Optimize bool
+	// Started has the operators that another plan has started, and lends to this one.
+	Started map[*Node]op.Operator
 }
 
 // Compile starts the graph's operators and runs the passes.
@@ -89,7 +91,9 @@ func (g *Graph) Compile(options Options) (*Plan, error) {
 			}
 			randomRank++
 		}
-		if err := step.start(options.BatchSize); err != nil {
+		if started := options.Started[node]; started != nil {
+			step.Operator = started
+		} else if err := step.start(options.BatchSize); err != nil {
 			return nil, fmt.Errorf("%v: %w", node, err)
 		}
 	}
