@@ -1,0 +1,65 @@
+"""Passes what is not a pending result to a call: as a constant of the fragment, or as data."""
+
+import functools
+import pickle
+from typing import Any
+
+from godali import _graph, types
+from godali._errors import ArgumentError
+from godali.dynamic import _fragment
+from godali.dynamic._context import CPU
+from godali.dynamic._record import Form, Operand
+from godali.dynamic._tensor import Tensor, as_tensor
+from godali.dynamic._value import Value, host_copy, listed
+
+# Constants let a fragment run ahead, but each new one needs a new fragment.
+_MOST_ELEMENTS = 1024
+_MOST_CONSTANTS_OF_A_LINE = 8
+
+
+def settled(value: Any, what: str, origin: str, count: int, follows_reader: bool) -> Operand:
+    """Returns a constant, or samples that no later change of the program's arrays affects."""
+    description: tuple[Any, Any, Any] | None = None
+    if not isinstance(value, Value):
+        description = value, None, None
+    elif follows_reader and isinstance(value, Tensor) and _could_be_constant(value):
+        description = value._on_host(), value.dtype.type_id, value.layout
+    if description is not None:
+        known, identity = _constants_of(what, origin), pickle.dumps(description)
+        if identity not in known and len(known) < _MOST_CONSTANTS_OF_A_LINE:
+            known[identity] = _constant(what, *description)
+        if identity in known:
+            return known[identity]
+    data = as_data(value, what)
+    samples = data._evaluated()
+    if data._is_shared and data.device == CPU:
+        samples = host_copy(samples)
+    return samples if len(samples) == count else listed([samples[0]] * count)
+
+
+def as_data(value: Any, what: str) -> Value:
+    try:
+        return value if isinstance(value, Value) else as_tensor(value)
+    except ArgumentError as cause:
+        raise ArgumentError(f"{what}: {cause}") from None
+
+
+def _could_be_constant(tensor: Tensor) -> bool:
+    return (
+        tensor._is_given
+        and tensor.device == CPU
+        and 0 < tensor.size <= _MOST_ELEMENTS
+        and tensor.dtype not in (types.BFLOAT16, types.UINT64)
+    )
+
+
+@functools.lru_cache(256)
+def _constants_of(what: str, origin: str) -> dict[bytes, Form]:
+    return {}
+
+
+def _constant(what: str, value: Any, dtype: types.DALIDataType | None, layout: str | None) -> Form:
+    with _fragment.outside_pipelines():
+        if dtype is None:
+            return Form(_graph.as_node(value, what)._node, {}, ())
+        return Form(_graph.constant(value, dtype, layout=layout)._node, {}, ())
