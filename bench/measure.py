@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 import meters
-from workloads import Job, build
+from workloads import Job, build, dynamic_loop
 
 Figures = dict[str, Any]
 
@@ -40,6 +40,13 @@ def finished(pipe: Any, job: Job, figures: Figures) -> Figures:
 def throughput(job: Job) -> Figures:
     pipe = build(load(job), job)
     return finished(pipe, job, {**meters.rate(pipe.run, job.batch_size, job.seconds)})
+
+
+def dynamic(job: Job) -> Figures:
+    library = load(job)
+    loop = dynamic_loop(library, job)
+    figures = meters.rate(lambda: next(loop), job.batch_size, job.seconds)
+    return {**figures, "version": library.__version__}
 
 
 def latency(job: Job) -> Figures:
@@ -127,6 +134,7 @@ def with_torch(job: Job) -> Figures:
 
 METHODS: dict[str, Callable[[Job], Figures]] = {
     "throughput": throughput,
+    "dynamic": dynamic,
     "latency": latency,
     "resources": resources,
     "cold": cold,

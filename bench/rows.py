@@ -43,6 +43,7 @@ SWEEP: list[Settings] = [
 ROWS = {
     "train": Row("train", versus(dali([HALF, CORES], [0.5, 0.65, 0.8]))),
     "train-2-threads": Row("train, 2 threads", versus(dali([2], [0.8, 1.0]), num_threads=2)),
+    "dynamic": Row("train, dynamic mode", versus([{}]), method="dynamic"),
     "val": Row("val", versus(dali([CORES], [0.5, 0.65, 0.8])), transform="val"),
     "autoaug": Row("autoaug", versus(dali([HALF, CORES], [0.65, 0.8])), transform="autoaug"),
     "ssd": Row("ssd", versus(dali([HALF, CORES], [0.65, 0.8])), storage="coco", transform="ssd"),

@@ -1,6 +1,7 @@
 """The pipeline that is measured. godali and DALI both build it from this one definition."""
 
 import importlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import ssd
 MEAN = [0.485 * 255, 0.456 * 255, 0.406 * 255]
 STD = [0.229 * 255, 0.224 * 255, 0.225 * 255]
 SIDE = 224
+CROPPING = {"random_area": [0.08, 1.0], "random_aspect_ratio": [3 / 4, 4 / 3]}
 
 
 @dataclass(frozen=True)
@@ -48,17 +50,40 @@ def read(library: Any, job: Job) -> Any:
     return sample["image"], sample["label"]
 
 
-def build(library: Any, job: Job) -> Any:
-    fn, types = library.fn, library.types
-    settings = dict(job.settings)
+def arguments(library: Any, job: Job) -> tuple[dict[str, Any], ...]:
+    """Returns the arguments of decoding, resizing and normalising."""
+    types = library.types
     decoding: dict[str, Any] = {"device": "mixed" if job.gpu else "cpu", "output_type": types.RGB}
     if library.__name__ == "godali":
         # The peers ignore EXIF.
         decoding["adjust_orientation"] = False
-    if "hw_decoder_load" in settings:
-        decoding["hw_decoder_load"] = settings.pop("hw_decoder_load")
+    if "hw_decoder_load" in job.settings:
+        decoding["hw_decoder_load"] = job.settings["hw_decoder_load"]
     resizing = {"interp_type": types.INTERP_LINEAR, "antialias": True}
     normalising = {"mean": MEAN, "std": STD, "dtype": types.FLOAT, "output_layout": "CHW"}
+    return decoding, resizing, normalising
+
+
+def dynamic_loop(library: Any, job: Job) -> Iterator[tuple[Any, Any]]:
+    """The train workload in dynamic mode, epoch after epoch."""
+    ndd = importlib.import_module(f"{library.__name__}.experimental.dynamic")
+    decoding, resizing, normalising = arguments(library, job)
+    decoding["device"] = "gpu" if job.gpu else "cpu"
+    ndd.random.set_seed(1)
+    reader = ndd.readers.File(file_root=job.root, random_shuffle=True)
+    while True:
+        for jpegs, labels in reader.next_epoch(batch_size=job.batch_size):
+            images = ndd.decoders.image_random_crop(jpegs, **CROPPING, **decoding)
+            images = ndd.resize(images, resize_x=SIDE, resize_y=SIDE, **resizing)
+            mirror = ndd.random.coin_flip(batch_size=job.batch_size)
+            images = ndd.crop_mirror_normalize(images, mirror=mirror, **normalising)
+            yield images.evaluate(), labels.evaluate()
+
+
+def build(library: Any, job: Job) -> Any:
+    fn = library.fn
+    settings = {name: value for name, value in job.settings.items() if name != "hw_decoder_load"}
+    decoding, resizing, normalising = arguments(library, job)
 
     augments = job.transform == "autoaug"
     if augments:
@@ -69,9 +94,7 @@ def build(library: Any, job: Job) -> Any:
             return ssd.define(fn, job.root, job.gpu, decoding, normalising)
         jpegs, labels = read(library, job)
         if job.transform != "val":
-            images = fn.decoders.image_random_crop(
-                jpegs, random_area=[0.08, 1.0], random_aspect_ratio=[3 / 4, 4 / 3], **decoding
-            )
+            images = fn.decoders.image_random_crop(jpegs, **CROPPING, **decoding)
             images = fn.resize(images, resize_x=SIDE, resize_y=SIDE, **resizing)
             if augments:
                 images = auto_augment.auto_augment_image_net(images, shape=[SIDE, SIDE])
