@@ -16,7 +16,7 @@ from godali import dynamic as ndd
 from godali import fn, pipeline_def
 from numbered import numbered_files, numbers, rows
 
-STORED = Path(__file__).parent / "checkpoints" / "dynamic-1.json"
+STORED = Path(__file__).parent / "checkpoints" / "version-1" / "dynamic.json"
 
 
 @pytest.fixture
