@@ -6,6 +6,7 @@ require (
 	github.com/go-json-experiment/json v0.0.0-20251027170946-4849db3c2f7e
 	github.com/golang/mock v1.6.0
 	github.com/minio/minio-go/v7 v7.3.0
+	github.com/pierrec/lz4/v4 v4.1.35
 	golang.org/x/sys v0.47.0
 	golang.org/x/text v0.41.0
 	google.golang.org/protobuf v1.36.11

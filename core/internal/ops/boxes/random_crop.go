@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"godali/core/internal/op"
+	"godali/core/internal/ops/window"
 	"godali/core/tensor"
 	"godali/internal/device"
 )
@@ -203,17 +204,13 @@ func (c *randomCrop) Run(ctx *op.Context) ([]*op.Batch, error) {
 	}
 	kept := make([]survivors, ctx.Len())
 	const samplesPerTask = 32
-	ctx.Parallel(ctx.Len(), samplesPerTask, func(from, to int) {
-		for i := from; i < to; i++ {
-			search := cropSearch{&c.cropRules, ctx.Random(i), f.axes, samples[i], images[i], sizes[i]}
-			var err error
-			if kept[i], err = search.run(floats(windows[0], i), floats(windows[1], i)); err != nil {
-				ctx.Fail(i, err)
-			}
-		}
+	err = window.InParallel(ctx, samplesPerTask, func(i int) (err error) {
+		search := cropSearch{&c.cropRules, ctx.Random(i), f.axes, samples[i], images[i], sizes[i]}
+		kept[i], err = search.run(floats(windows[0], i), floats(windows[1], i))
+		return err
 	})
-	if ctx.Failed() {
-		return nil, op.ErrSamples
+	if err != nil {
+		return nil, err
 	}
 	outputs, err := writeSurvivors(ctx, f, kept)
 	if outputs = append(windows, outputs...); err != nil || len(outputs) == c.outputs {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"godali/core/internal/op"
+	"godali/core/internal/ops/window"
 	"godali/core/internal/rng"
 	"godali/core/tensor"
 	"godali/internal/device"
@@ -177,7 +178,7 @@ func (p *objectPicker) Run(ctx *op.Context) ([]*op.Batch, error) {
 		}
 	}
 	backgrounds, labels, thresholds := ctx.Values("background"), ctx.Values("classes"), ctx.Values("threshold")
-	return outputs, inParallel(ctx, func(i int) error {
+	return outputs, window.InParallel(ctx, 1, func(i int) error {
 		allowed, err := newClasses(ctx.Args, backgrounds.Scalar(i), labels.At(i), weights.At(i))
 		random, least := ctx.Random(i), thresholds.At(i)
 		switch {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"godali/core/internal/op"
+	"godali/core/internal/ops/window"
 	"godali/core/tensor"
 	"godali/internal/device"
 )
@@ -41,7 +42,7 @@ func randomPixel(ctx *op.Context) (*op.Batch, error) {
 		return nil, err
 	}
 	wanted, values, byValue := ctx.Values("foreground"), ctx.Values("value"), ctx.Args.Has("value")
-	return output, inParallel(ctx, func(i int) error {
+	return output, window.InParallel(ctx, 1, func(i int) error {
 		random, volume, threshold := ctx.Random(i), masks.Shapes.Volume(i), float64(float32(thresholds.Scalar(i)))
 		if volume == 0 {
 			return errors.New("the mask has no pixel")

@@ -38,18 +38,3 @@ func scan[T uint8 | int8 | uint16 | int16 | uint32 | int32 | uint64 | int64 | fl
 		}
 	}
 }
-
-// inParallel gives each sample a task, and fails those for which work returns an error.
-func inParallel(ctx *op.Context, work func(i int) error) error {
-	ctx.Parallel(ctx.Len(), 1, func(from, to int) {
-		for i := from; i < to; i++ {
-			if err := work(i); err != nil {
-				ctx.Fail(i, err)
-			}
-		}
-	})
-	if ctx.Failed() {
-		return op.ErrSamples
-	}
-	return nil
-}
