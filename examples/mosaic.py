@@ -3,6 +3,7 @@
 from typing import Any
 
 import sheet
+
 from godali import fn, pipeline_def, types
 
 SIDE = 416

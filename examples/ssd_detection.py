@@ -4,8 +4,8 @@ import itertools
 from typing import Any
 
 import numpy as np
-
 import sheet
+
 from godali import fn, pipeline_def
 
 SIDE = 300

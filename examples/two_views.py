@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import sheet
+
 from godali import fn, pipeline_def, types
 
 SIDE = 224

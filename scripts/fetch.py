@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 from pathlib import Path
 
 import rattler
@@ -22,3 +23,5 @@ if __name__ == "__main__":
     parser.add_argument("prefix", type=Path, help="the folder to install into")
     arguments = parser.parse_args()
     asyncio.run(fetch(arguments.packages, arguments.prefix))
+    # rattler's threads can outlive the work, and then crash the interpreter as it shuts down.
+    os._exit(0)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from conformance.segmentation import SCENE
 
 import godali
+from conformance.segmentation import SCENE
 
 COUNT = 1500
 BOXES = np.float32([[0.1, 0.2, 0.5, 0.6], [0.3, 0.3, 0.9, 0.8], [0.7, 0.05, 0.8, 0.2]])

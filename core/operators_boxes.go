@@ -1,6 +1,0 @@
-package core
-
-import (
-	_ "godali/core/internal/ops/boxes"
-	_ "godali/core/internal/ops/segmentation"
-)

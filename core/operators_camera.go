@@ -1,6 +1,0 @@
-package core
-
-import (
-	_ "godali/core/internal/ops/camera"
-	_ "godali/core/internal/ops/inflate"
-)
