@@ -3,6 +3,7 @@ package boxes
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // anchor is a box with its area, and its index among the user's anchors.
@@ -16,27 +17,12 @@ func newAnchor(b box, index int) anchor {
 	return anchor{[4]float32{b.low[0], b.low[1], b.high[0], b.high[1]}, b.volume(), int32(index)}
 }
 
-// lesser and greater are quicker than min and max, which must look for NaN.
-func lesser(a, b float32) float32 {
-	if a < b {
-		return a
-	}
-	return b
-}
-
-func greater(a, b float32) float32 {
-	if a > b {
-		return a
-	}
-	return b
-}
-
 // sharedSize returns the width and height of an intersection. There is none unless both are positive.
 func sharedSize(a, b *[4]float32) (width, height float32) {
-	return lesser(a[2], b[2]) - greater(a[0], b[0]), lesser(a[3], b[3]) - greater(a[1], b[1])
+	return min(a[2], b[2]) - max(a[0], b[0]), min(a[3], b[3]) - max(a[1], b[1])
 }
 
-// anchorTree is a k-d tree of anchors by their edges. A search skips the branches that cannot overlap
+// anchorTree is a k-d tree of anchors by centre and size. A search skips the branches that cannot overlap
 // a box enough, which is nearly all of them.
 type anchorTree struct {
 	hull                       [4]float32
@@ -48,24 +34,35 @@ type anchorTree struct {
 
 const anchorsPerLeaf = 12
 
+// keys is what anchors are sorted by: centre and size. Size counts for more, because branches of one
+// size have the tightest bounds.
+func (a *anchor) keys() [4]float32 {
+	const sizeWeight = 8
+	e := &a.edges
+	return [4]float32{e[0] + e[2], e[1] + e[3], sizeWeight * (e[2] - e[0]), sizeWeight * (e[3] - e[1])}
+}
+
 // newAnchorTree reorders the anchors, of which there is at least one.
 func newAnchorTree(anchors []anchor) anchorTree {
-	tree, lowest, highest := anchorTree{leastArea: anchors[0].area}, anchors[0].edges, anchors[0].edges
+	tree, lowest, highest := anchorTree{hull: anchors[0].edges, leastArea: anchors[0].area}, anchors[0].keys(), anchors[0].keys()
 	for _, a := range anchors {
-		tree.widest, tree.tallest = max(tree.widest, a.edges[2]-a.edges[0]), max(tree.tallest, a.edges[3]-a.edges[1])
-		tree.leastArea = min(tree.leastArea, a.area)
-		for k, edge := range a.edges {
-			lowest[k], highest[k] = min(lowest[k], edge), max(highest[k], edge)
+		e, hull := a.edges, tree.hull
+		tree.hull = [4]float32{min(hull[0], e[0]), min(hull[1], e[1]), max(hull[2], e[2]), max(hull[3], e[3])}
+		tree.widest, tree.tallest, tree.leastArea = max(tree.widest, e[2]-e[0]), max(tree.tallest, e[3]-e[1]), min(tree.leastArea, a.area)
+		for k, key := range a.keys() {
+			lowest[k], highest[k] = min(lowest[k], key), max(highest[k], key)
 		}
 	}
-	tree.hull = [4]float32{lowest[0], lowest[1], highest[2], highest[3]}
 	if len(anchors) <= anchorsPerLeaf {
 		tree.anchors = anchors
 		return tree
 	}
-	spread := slices.MaxFunc([]int{0, 1, 2, 3}, func(a, b int) int { return cmp.Compare(highest[a]-lowest[a], highest[b]-lowest[b]) })
-	slices.SortFunc(anchors, func(a, b anchor) int { return cmp.Compare(a.edges[spread], b.edges[spread]) })
-	tree.branches = &[2]anchorTree{newAnchorTree(anchors[:len(anchors)/2]), newAnchorTree(anchors[len(anchors)/2:])}
+	k := slices.MaxFunc([]int{0, 1, 2, 3}, func(a, b int) int { return cmp.Compare(highest[a]-lowest[a], highest[b]-lowest[b]) })
+	slices.SortFunc(anchors, func(a, b anchor) int { return cmp.Compare(a.keys()[k], b.keys()[k]) })
+	// Cutting the range in half parts the anchors of different grids. A tenth stays on each side, to bound the depth.
+	cut := sort.Search(len(anchors), func(n int) bool { return anchors[n].keys()[k] > (lowest[k]+highest[k])/2 })
+	cut = min(max(cut, len(anchors)/10), len(anchors)-len(anchors)/10)
+	tree.branches = &[2]anchorTree{newAnchorTree(anchors[:cut]), newAnchorTree(anchors[cut:])}
 	return tree
 }
 
@@ -76,8 +73,8 @@ func (t *anchorTree) bound(target *anchor) float32 {
 		return 0
 	}
 	const roundingMargin = 1.00001
-	shared := lesser(width, t.widest) * lesser(height, t.tallest)
-	return roundingMargin * shared / (target.area + greater(t.leastArea-shared, 0))
+	shared := min(width, t.widest) * min(height, t.tallest)
+	return roundingMargin * shared / (target.area + max(t.leastArea-shared, 0))
 }
 
 // match is an anchor's index and its intersection over union with a box.
@@ -120,7 +117,7 @@ func (s *anchorSearch) visit(tree *anchorTree) {
 		first = 1
 	}
 	for _, k := range [2]int{first, 1 - first} {
-		if bounds[k] > 0 && bounds[k] >= lesser(s.best.overlap, s.threshold) {
+		if bounds[k] > 0 && bounds[k] >= min(s.best.overlap, s.threshold) {
 			s.visit(&tree.branches[k])
 		}
 	}
