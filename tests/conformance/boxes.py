@@ -63,6 +63,13 @@ def crop(*inputs, **arguments):
     return Case("random_bbox_crop", *inputs, output_bbox_indices=True, **arguments)
 
 
+def centre_and_canvas(library, images):
+    """Twice the centre of a turned image's box, and the size that rotate gives the image."""
+    angles, whole = Each(45.0, 135.0, -100.0).node(library), np.float32([[0, 0, 17, 12]])
+    box = library.fn.bbox_rotate(whole, angle=angles, input_shape=[12, 17], bbox_normalized=False)
+    return box[0, :2] + box[0, 2:], library.fn.rotate(images, angle=angles).shape()[1::-1]
+
+
 def holds_region(*batches):
     assert all(start.dtype == np.int64 for start in batches[-1])
     assert all(2 <= y <= 4 and 3 <= x <= 6 for y, x in batches[-1])
@@ -116,6 +123,9 @@ CASES = [
         bbox_normalized=False,
         size=Each([120.5, 150.0]),
     ),
+    Case("bbox_rotate", noise(H=12, W=17))
+    .written(centre_and_canvas)
+    .satisfies(lambda _, centres, sizes: np.testing.assert_allclose(centres, sizes, 1e-5)),
     Case("bbox_rotate", BOXES, labels(FEW), angle=1, input_shape=[9, 9]).fails("there are 7 boxes"),
     Case("box_encoder", BOXES, labels(), anchors=ANCHORS),
     Case("box_encoder", corners((300,), seed=1), labels((300,), 1), anchors=ANCHORS, criteria=0.1),

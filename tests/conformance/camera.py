@@ -60,6 +60,10 @@ CASES = [
         distort(noise()),
         distort(noise(H=(1, 2, 70), W=(1, 5, 99)), quality=Each(100, 90, 75)),
         distort(noise(H=(16, 3, 34), W=(32, 4, 18), span=(90, 140)), quality=Each(1, -5, 200)),
+        distort(
+            Each(*(255 * one for one in noise(span=(0, 1), H=150, W=131).samples)),
+            quality=Each(1, 8, 100),
+        ),
         distort(noise("FHWC"), quality=Each(10, 49, 97)),
     ),
     distort(noise(C=1)).fails("3 channels of uint8"),

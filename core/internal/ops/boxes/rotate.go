@@ -79,7 +79,7 @@ func (t *turn) enclose(size [2]float64) [2]float64 {
 func (t *turn) fitCanvas() {
 	for axis, extent := range t.enclose(t.image) {
 		like := t.image[axis]
-		if math.Abs(t.sin) > math.Abs(t.cos) {
+		if math.Abs(t.sin) > math.Abs(t.cos)+1e-9 {
 			like = t.image[1-axis]
 		}
 		extent = math.Ceil(extent - 0.01)
