@@ -13,7 +13,7 @@ LIBRARY := build/libgodali$(if $(filter cuda,$(TAGS)),,-$(or $(TAGS),cpu)).so
 STATICCHECK := v0.7.0
 
 .DELETE_ON_ERROR:
-.PHONY: lib bindings develop tools wheel demo format lint test test-gpu clean
+.PHONY: lib bindings develop reference tools wheel demo format lint test test-gpu clean
 
 lib: $(LIBRARY)
 
@@ -102,6 +102,10 @@ $(PACKAGE)/libgodali.so: $(LIBRARY) bindings
 	ln -sfn ../../../../plugins/pytorch $(PACKAGE)/plugin/pytorch
 
 develop: $(DEV) $(PACKAGE)/libgodali.so
+
+reference: develop
+	$(ENV) go run ./cmd/godali-gen -reference > docs/operators.md
+	$(ENV) python scripts/gallery.py docs/gallery.jpg
 
 wheel:
 	$(PYTHON) -m pip wheel --no-deps --wheel-dir dist .

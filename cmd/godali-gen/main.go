@@ -1,6 +1,7 @@
-// Command godali-gen writes the Python package godali.fn from the operators' schemas.
+// Command godali-gen writes the Python package godali.fn from the operators' schemas, or prints their reference.
 //
 //	go run ./cmd/godali-gen bindings/python/godali
+//	go run ./cmd/godali-gen -reference
 package main
 
 import (
@@ -14,8 +15,12 @@ import (
 
 func main() {
 	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: godali-gen PACKAGE_FOLDER")
+		fmt.Fprintln(os.Stderr, "usage: godali-gen PACKAGE_FOLDER | -reference")
 		os.Exit(2)
+	}
+	if os.Args[1] == "-reference" {
+		fmt.Print(reference(core.Operators()))
+		return
 	}
 	if err := write(filepath.Join(os.Args[1], "fn"), pythonFiles(core.Operators())); err != nil {
 		fmt.Fprintln(os.Stderr, "godali-gen:", err)
