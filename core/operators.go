@@ -11,7 +11,7 @@ import (
 	_ "godali/core/internal/ops/debugging"
 	_ "godali/core/internal/ops/decoders"
 	_ "godali/core/internal/ops/external"
-	_ "godali/core/internal/ops/filters" // registers its operators
+	_ "godali/core/internal/ops/filters"
 	_ "godali/core/internal/ops/geometry"
 	_ "godali/core/internal/ops/inflate"
 	_ "godali/core/internal/ops/masking"
@@ -20,7 +20,7 @@ import (
 	_ "godali/core/internal/ops/readers"
 	_ "godali/core/internal/ops/segmentation"
 	_ "godali/core/internal/ops/shaping"
-	_ "godali/core/internal/ops/statistics" // registers its operators
+	_ "godali/core/internal/ops/statistics"
 	_ "godali/core/internal/ops/transforms"
-	_ "godali/core/internal/ops/warping" // registers its operators
+	_ "godali/core/internal/ops/warping"
 )
