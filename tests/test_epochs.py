@@ -174,3 +174,25 @@ def test_readers_that_share_a_sampler_stay_together(files):
 def test_bad_samplers(files, keywords, words):
     with pytest.raises(RuntimeError, match=f'readers.file.*"sampler".*{words}'):
         numbers(files, on_error="skip", **keywords).run()
+
+
+def test_epochs_that_are_made_ahead_equal_those_that_are_not(tmp_path, device):
+    names = [tmp_path / str(i) for i in range(101)]
+    for i, name in enumerate(names):
+        name.write_bytes(bytes([i]))
+
+    def batches(depth):
+        @pipeline_def(batch_size=2, seed=3, prefetch_queue_depth=depth)
+        def graph():
+            data, _ = fn.readers.file(files=list(map(str, names)), random_shuffle=True)
+            return data.gpu() if device == "gpu" else data, fn.random.uniform()
+
+        pipe = graph()
+        # Repeats, which are foreseen, and departures from them that come early, late or elsewhere.
+        plan = [(0, 20), (1, 20), (2, 20), (3, 18), (4, 18), (5, 60), (6, 51), (7, 51), (2, 51)]
+        for epoch, steps in [*plan, (3, 0), (3, 51), (4, 51)]:
+            pipe.set_epoch(epoch)
+            for _ in range(steps):
+                yield [output.as_cpu().as_array().tolist() for output in pipe.run()]
+
+    assert list(batches(4)) == list(batches(1))

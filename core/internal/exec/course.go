@@ -89,20 +89,25 @@ func (e *Executor) SetEpoch(epoch int64) error {
 	if epoch < 0 || epoch > sampling.MaxEpoch {
 		return fmt.Errorf("the epoch must be from 0 to %d, not %d", sampling.MaxEpoch, epoch)
 	}
-	return e.changeCourse(func(next *course) error {
-		ahead := e.batchesBefore(epoch, next)
-		for i, order := range next.orders {
-			next.orders[i], next.counts[i] = order.From(epoch), 0
-		}
-		next.epoch, next.position = epoch, 0
-		if ahead < 0 {
-			e.discardAll()
-			return nil
-		}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.isClosed {
+		return ErrClosed
+	}
+	now, ahead := e.course.at(e.next), 0
+	if !e.cameTrue(epoch) {
+		e.abandonForecast()
+		ahead = e.batchesBefore(epoch, now)
+	}
+	if ahead < 0 {
+		e.discardAll()
+	} else {
 		e.dropJobs(ahead)
 		e.next += int64(ahead)
-		return nil
-	})
+	}
+	e.course = now.from(e.next, epoch)
+	e.foresee(e.course)
+	return nil
 }
 
 // batchesBefore returns how many of the jobs lie before an epoch, if the others are its first
@@ -149,6 +154,7 @@ func (e *Executor) changeCourse(change func(next *course) error) error {
 	if e.isClosed {
 		return ErrClosed
 	}
+	e.abandonForecast()
 	next := e.course.at(e.next)
 	if err := change(next); err != nil {
 		return err

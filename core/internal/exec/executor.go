@@ -69,6 +69,7 @@ type Executor struct {
 	unfed         []*op.Batch // dropped jobs may still read them
 	window        int         // InFlight, or fewer while memory is short
 	sinceCut      int
+	forecast      forecast
 	lastTry       bool // the first job has the memory all to itself
 	shortOfMemory bool // is why the jobs were dropped
 }
@@ -151,6 +152,9 @@ func (e *Executor) firstJob() (*job, error) {
 	if e.isClosed {
 		return nil, ErrClosed
 	}
+	if e.courseAt(e.next) != e.course {
+		e.abandonForecast()
+	}
 	if len(e.dropped) > 0 {
 		return e.dropped[0], nil
 	}
@@ -169,8 +173,8 @@ func (e *Executor) firstJob() (*job, error) {
 func (e *Executor) startJobs() {
 	defer e.admitJobs()
 	for !e.isClosed && len(e.dropped) == 0 && e.next+int64(len(e.jobs)) < e.horizon {
-		job := &job{Executor: e, course: e.course, iteration: e.next + int64(len(e.jobs)), done: make(chan struct{})}
-		job.admitted = make(chan struct{})
+		job := &job{Executor: e, iteration: e.next + int64(len(e.jobs)), done: make(chan struct{})}
+		job.course, job.admitted = e.courseAt(job.iteration), make(chan struct{})
 		for _, inlet := range e.inlets {
 			if len(inlet.queue) <= len(e.jobs) {
 				return
