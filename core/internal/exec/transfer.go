@@ -112,7 +112,8 @@ func (r *run) upload(batch *op.Batch) (*op.Batch, error) {
 		if used.to == 0 || addr < used.from {
 			used.from = addr &^ (alignment - 1)
 		}
-		used.to = max(used.to, addr+size)
+		// Kernels load whole, aligned 16 bytes.
+		used.to = max(used.to, (addr+size+15)&^15)
 	}
 	var total uintptr
 	for i, used := range extents {

@@ -117,7 +117,9 @@ func (p *Pool) reuse(kind Kind, size int) *Block {
 	p.mu.Lock()
 	now, idle, best := p.requests, p.idle[kind], -1
 	for i, b := range idle {
-		if b.Suits(size) && (best < 0 || b.Size < idle[best].Size) {
+		// On the host the latest block may still be cached. On the GPU the oldest is least likely
+		// to have a consumer still reading it.
+		if b.Suits(size) && (best < 0 || b.Size < idle[best].Size || b.Size == idle[best].Size && kind != Device) {
 			best = i
 		}
 	}
