@@ -1,6 +1,7 @@
 """Turns the results of run.py into Markdown tables."""
 
 import json
+import statistics
 import sys
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,7 @@ def speeds(results: list[Result]) -> str:
     for name, row in ROWS.items():
         ours, theirs = best(results, name, "godali"), best(results, name, "dali")
         theirs = theirs or best(results, name, "torch")
-        if name not in ("sweep", "resources") and (ours or theirs):
+        if name not in ("sweep", "resources", "iterator") and (ours or theirs):
             ratio = ours and theirs and ours["images_per_second"] / theirs["images_per_second"]
             lines.append(
                 [
@@ -123,18 +124,27 @@ def model(results: list[Result]) -> str:
     return table(header, lines)
 
 
-def sweep(results: list[Result]) -> str:
-    fastest = best(results, "sweep", "godali")
+def iterator(results: list[Result]) -> str:
     lines = [
-        [
-            settings_of(r),
-            speed_of(r),
-            f"{r['images_per_second'] / fastest['images_per_second']:.0%}",
-        ]
+        [f"{through:,.0f}", f"{alone:,.0f}", f"{through / alone:.0%}"]
         for r in results
-        if fastest and r["row"] == "sweep" and "error" not in r
+        if "without_iterator" in r
+        for through, alone in [(r["images_per_second"], r["without_iterator"])]
     ]
-    return table(["godali's settings for train", "img/s", "Share of the best"], lines)
+    return table(["Through the iterator, img/s", "pipe.run(), img/s", "Share"], lines)
+
+
+def sweep(results: list[Result]) -> str:
+    speeds: dict[str, list[float]] = {}
+    for r in results:
+        if r["row"] == "sweep" and "error" not in r:
+            speeds.setdefault(settings_of(r), []).append(r["images_per_second"])
+    medians = {settings: statistics.median(runs) for settings, runs in speeds.items()}
+    lines = [
+        [settings, f"{speed:,.0f}", f"{speed / max(medians.values()):.0%}"]
+        for settings, speed in medians.items()
+    ]
+    return table(["godali's settings for train", "Median img/s", "Share of the best"], lines)
 
 
 def failures(results: list[Result]) -> str:
@@ -153,7 +163,7 @@ def failures(results: list[Result]) -> str:
 
 def markdown(run: dict[str, Any]) -> str:
     heading = f"{run['machine']}; {run['seconds']} s a measurement.\n"
-    sections = (speeds, storage, long_list, resources, model, sweep, failures)
+    sections = (speeds, storage, long_list, resources, model, iterator, sweep, failures)
     tables = [section(run["results"]) for section in sections]
     return "\n".join([heading, *filter(None, tables)])
 

@@ -36,8 +36,8 @@ BRIEF = versus(dali([CORES], [0.5, 0.8]))
 ONCE = versus(dali([CORES], [0.65]))
 SWEEP: list[Settings] = [
     {},
-    *({"num_threads": n} for n in sorted({max(CORES // 4, 1), HALF, CORES})),
-    *({"prefetch_queue_depth": depth} for depth in (2, 4, 8)),
+    *({"num_threads": n} for n in sorted({HALF, CORES})),
+    *({"prefetch_queue_depth": depth} for depth in (4, 8)),
 ]
 
 ROWS = {
@@ -70,7 +70,8 @@ ROWS = {
     "progressive": Row("10% progressive", BRIEF, data="progressive"),
     "batch-32": Row("batch 32", BRIEF, batch_size=32),
     "batch-1024": Row("batch 1024", BRIEF, batch_size=1024),
-    "sweep": Row("train, godali's settings", {"godali": SWEEP}),
+    # The settings take turns, because the machine's speed drifts by as much as they differ.
+    "sweep": Row("train, godali's settings", {"godali": SWEEP * 3}),
     "dataloader": Row(
         "train, PyTorch DataLoader", {"torch": [{"num_workers": CORES}]}, method="dataloader"
     ),

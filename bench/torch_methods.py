@@ -1,5 +1,7 @@
 """The measurements that need PyTorch."""
 
+import importlib
+import statistics
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,7 +11,7 @@ import torchvision
 from torch.utils.data import DataLoader, RandomSampler
 
 import meters
-from workloads import MEAN, SIDE, STD, Job
+from workloads import MEAN, SIDE, STD, Job, build
 
 Batch = dict[str, torch.Tensor]
 
@@ -28,8 +30,18 @@ def batches_of(pipe: Any) -> Iterator[Batch]:
 
 
 def iterator(job: Job, pipe: Any) -> dict[str, float]:
+    """The iterator, and in turns with it a twin pipeline on its own."""
+    twin = build(importlib.import_module(job.library), job)
     step = batches_of(pipe).__next__
-    return meters.rate(step, job.batch_size, job.seconds, finish=finisher(job))
+    turns = [
+        (
+            meters.rate(step, job.batch_size, job.seconds, finish=finisher(job)),
+            meters.rate(twin.run, job.batch_size, job.seconds)["images_per_second"],
+        )
+        for _ in range(3)
+    ]
+    median = sorted((ours for ours, _ in turns), key=lambda ours: ours["images_per_second"])[1]
+    return median | {"without_iterator": statistics.median(alone for _, alone in turns)}
 
 
 def resnet(job: Job, pipe: Any) -> dict[str, float]:
