@@ -13,7 +13,7 @@ LIBRARY := build/libgodali$(if $(filter cuda,$(TAGS)),,-$(or $(TAGS),cpu)).so
 STATICCHECK := v0.7.0
 
 .DELETE_ON_ERROR:
-.PHONY: lib bindings develop reference tools wheel demo format lint test test-gpu clean
+.PHONY: lib bindings develop reference tools wheel demo format lint test test-go test-python test-gpu clean
 
 lib: $(LIBRARY)
 
@@ -136,9 +136,15 @@ lint: tools develop $(FATBINS)
 	$(ENV) ruff format --check .
 	$(ENV) mypy
 
-test: lint
+# With -j the two run side by side.
+test: test-go test-python
+
+test-go: lint
 	$(ENV) go test -race ./...
 	$(ENV) go test -race -tags cuda ./cudaops/driver/...
+	$(ENV) go test -run Allocate ./core/internal/ops/readers
+
+test-python: lint
 	$(ENV) pytest
 	$(MAKE) lib TAGS=emulate
 	GODALI_LIBRARY=$$PWD/build/libgodali-emulate.so $(ENV) pytest -k gpu

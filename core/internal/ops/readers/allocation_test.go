@@ -1,3 +1,6 @@
+// Under the race detector, pools drop much of what they get.
+//go:build !race
+
 package readers_test
 
 import (
@@ -67,8 +70,7 @@ func TestReadersAllocateForEachBatchAndNotForEachSample(t *testing.T) {
 				batch.Release()
 			}
 		})
-		// Under the race detector, pools drop much of what they get.
-		if allocations > batchSize*3/4 {
+		if allocations > batchSize/4 {
 			t.Errorf("%s: %v allocations for %d samples", operator, allocations, batchSize)
 		}
 		pipeline.Close(t.Context())
