@@ -126,12 +126,12 @@ def test_a_number_that_changes_needs_no_new_fragments(monkeypatch):
     monkeypatch.setattr(ndd._fragment, "start", lambda *a, **k: started.append(1) or start(*a, **k))
     bytes_ = ndd.batch(np.uint8([[1, 200], [3, 4]]))
     for i in range(40):
-        scaled = bytes_ * (i / 8)
+        scaled = ndd.normalize(bytes_ * (i / 8), mean=-float(i), stddev=1.0) - i
         assert (scaled.dtype, host(scaled).tolist()) == (
             ndd.float32,
             [[i / 8, 25 * i], [3 * i / 8, i / 2]],
         )
-    assert len(started) < 10
+    assert len(started) < 12
 
 
 def test_a_long_chain():

@@ -3,6 +3,7 @@
 import gc
 import itertools
 import json
+import struct
 import sys
 import weakref
 from pathlib import Path
@@ -106,7 +107,9 @@ def test_nothing_outlives_its_last_reference(files):
         for _, labels in epochs(reader, 2):
             result = (labels + 1).evaluate()
         dataset, last = weakref.ref(reader._dataset), weakref.ref(result)
-        del reader, labels, result, _
+        del reader
+        assert not dataset().fragments
+        del labels, result, _
         assert (dataset(), last()) == (None, None)
     finally:
         gc.enable()
@@ -131,6 +134,30 @@ def test_samples(files):
     for _ in range(2):
         got = [(data.item(), (label * 2).item()) for data, label in reader.next_epoch()]
         assert got == [(i, 2 * i) for i in range(10)]
+
+
+def tfrecord_of(label):
+    def field(number, contents):
+        return bytes([number << 3 | 2, len(contents)]) + contents
+
+    def checked(data):
+        crc = 0xFFFFFFFF
+        for byte in data:
+            crc ^= byte
+            for _ in range(8):
+                crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+        crc ^= 0xFFFFFFFF
+        return data + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) % 2**32)
+
+    example = field(1, field(1, field(1, b"label") + field(2, field(3, field(1, bytes([label]))))))
+    return checked(struct.pack("<Q", len(example))) + checked(example)
+
+
+def test_features_come_as_dicts(tmp_path):
+    (tmp_path / "records").write_bytes(tfrecord_of(5) + tfrecord_of(9))
+    features = {"label": godali.tfrecord.FixedLenFeature([1], godali.tfrecord.int64, -1)}
+    (first,) = ndd.readers.TFRecord(path=tmp_path / "records", features=features).next_epoch(2)
+    assert host(first["label"]).tolist() == [[5], [9]]
 
 
 def test_a_new_loop_starts_the_next_epoch(files):

@@ -38,6 +38,12 @@ class Calls:
 DYNAMIC = types.SimpleNamespace(fn=Calls(ndd), math=Calls(ndd.math), types=godali.types)
 
 
+@pytest.fixture(autouse=True)
+def slicing(monkeypatch):
+    """Cases slice each sample as a pipeline does."""
+    monkeypatch.setattr(ndd.Batch, "__getitem__", lambda one, index: one.slice[index], False)
+
+
 def run(case, device):
     ndd.random.set_seed(5)
     outputs = case.define(DYNAMIC, device, slice(BATCH_SIZE))
@@ -63,12 +69,26 @@ def is_elsewhere(name):
 
 
 @pytest.mark.parametrize("name", [name for name in OPERATORS if not is_elsewhere(name)])
-def test_cases_equal_a_pipeline(name, device, monkeypatch):
-    # Cases slice each sample as a pipeline does.
-    monkeypatch.setattr(ndd.Batch, "__getitem__", lambda one, index: one.slice[index], False)
+def test_cases_equal_a_pipeline(name, device):
     assert cases_of(name)
     for case in cases_of(name):
         assert bits(*run(case, device)) == bits(*case.run(godali, device)), case
+
+
+def test_numbers_give_the_same_as_data(monkeypatch):
+    # As if every line had given every argument many other values.
+    others = [types.SimpleNamespace(arguments={})] * 100
+    monkeypatch.setattr(ndd._operands, "_forms_of", lambda *_: others)
+
+    def has_numbers(case):
+        return any(
+            not isinstance(value, Each) and ndd._operands.takes_data(case.operator, name)
+            for name, value in case.arguments.items()
+        )
+
+    cases = [c for c in CASES if not c.error and not c.expression and has_numbers(c)]
+    assert cases
+    assert not [case for case in cases if bits(*run(case, "cpu")) != bits(*case.run(godali))]
 
 
 def test_refusals_name_the_operator():

@@ -155,8 +155,9 @@ class Batch(Value):
     def __repr__(self) -> str:
         layout = f', layout="{self.layout}"' if self.layout else ""
         shapes = ", ".join(map(str, self.shape[:4])) + (", ..." if self._count > 4 else "")
+        dtype = self.dtype if self._count else None
         return (
-            f"Batch(batch_size={self._count}, shape=[{shapes}], dtype={self._evaluated().dtype!s}, "
+            f"Batch(batch_size={self._count}, shape=[{shapes}], dtype={dtype}, "
             f'device="{self._device}"{layout})'
         )
 

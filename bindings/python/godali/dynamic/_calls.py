@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import numbers
-import operator as builtin_operator
 import pickle
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from godali import fn, types
+from godali import types
 from godali._errors import ArgumentError, bad_argument, user_line
 from godali._tensor_list import TensorListGPU
 from godali.dynamic import _fragment, _types
 from godali.dynamic._batch import Batch, checked_size
 from godali.dynamic._context import CPU, Device, EvalMode, existing, thread
-from godali.dynamic._operands import as_data, settled
+from godali.dynamic._operands import as_data, changing_arguments, settled, takes_data
 from godali.dynamic._record import Call, Form, Key, Operand, Step, loops
 from godali.dynamic._rng import RNG, get_default_rng
 from godali.dynamic._tensor import Tensor
@@ -70,6 +68,11 @@ def record(operator: str, random: bool, inputs: Sequence[Any], arguments: dict[s
         places.append(isinstance(operand, TensorListGPU))
 
     form = _form(_Request(operator, arguments, per_sample, tuple(places)))
+    if changing := changing_arguments(form, origin, count):
+        operands += changing.values()
+        steady = {name: value for name, value in arguments.items() if name not in changing}
+        on_gpu = (*places, *[False] * len(changing))
+        form = _form(_Request(operator, steady, (*per_sample, *changing), on_gpu))
     call = Call(form, origin, operands, count, step, key, gpu, context.num_threads)
     kind, place = Batch if size else Tensor, Device("gpu", gpu) if form.on_gpu else CPU
     results = [kind._of_call(call, i, place) for i in range(form.node.output_count)]
@@ -149,15 +152,8 @@ def _per_sample_arguments(operator: str, arguments: dict[str, Any]) -> tuple[str
     return tuple(
         name
         for name, value in arguments.items()
-        if isinstance(value, Value) and (value._is_batch or _varies(operator, name))
+        if isinstance(value, Value) and (value._is_batch or takes_data(operator, name))
     )
-
-
-@functools.lru_cache(1024)
-def _varies(operator: str, argument: str) -> bool:
-    function = builtin_operator.attrgetter(operator)(fn)
-    parameter = inspect.signature(function).parameters.get(argument)
-    return parameter is not None and "PerSample" in str(parameter.annotation)
 
 
 def _batch_size(operator: str, given: Any, values: list[Value]) -> int | None:

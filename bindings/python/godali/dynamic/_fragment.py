@@ -126,7 +126,11 @@ class Fragment:
             ]
             if errors := self.executor.feed(feeds):
                 raise errors[0]
-        return self.executor.run(None)
+        batches = self.executor.run(None)
+        if self._is_ahead:
+            # The next batch starts now, rather than when the next step has been recorded.
+            self.executor.prefetch()
+        return batches
 
 
 def evaluate(call: Call, result: Result) -> TensorList[Any]:

@@ -1,10 +1,14 @@
 """Passes what is not a pending result to a call: as a constant of the fragment, or as data."""
 
 import functools
+import inspect
 import pickle
+from operator import attrgetter
 from typing import Any
 
-from godali import _graph, types
+import numpy as np
+
+from godali import _graph, fn, types
 from godali._errors import ArgumentError
 from godali.dynamic import _fragment
 from godali.dynamic._context import CPU
@@ -37,6 +41,33 @@ def settled(value: Any, what: str, origin: str, count: int, follows_reader: bool
     return samples if len(samples) == count else listed([samples[0]] * count)
 
 
+def changing_arguments(form: Form, origin: str, count: int) -> dict[str, Operand]:
+    """Returns, as data, the numbers that a line has given too many values to keep as constants."""
+    operator = form.node.call.operator
+    known = _forms_of(operator, origin)
+    if form not in known and len(known) < _MOST_CONSTANTS_OF_A_LINE:
+        known.append(form)
+    # A list of indices has one for each sample, where any other list is every sample's value.
+    if form in known or operator == "permute_batch":
+        return {}
+    changing: dict[str, Operand] = {}
+    for name, value in form.arguments.items():
+        if value is None or not takes_data(operator, name):
+            continue
+        array = np.asarray(value)
+        steady = all(np.array_equal(array, one.arguments.get(name, ())) for one in known)
+        if not steady and array.dtype.kind in "biuf" and array.size and array.ndim < 2:
+            changing[name] = listed([as_tensor(array.copy())._evaluated()[0]] * count)
+    return changing
+
+
+@functools.lru_cache(1024)
+def takes_data(operator: str, argument: str) -> bool:
+    """Returns whether an argument may have a value for each sample."""
+    parameter = inspect.signature(attrgetter(operator)(fn)).parameters.get(argument)
+    return parameter is not None and "PerSample" in str(parameter.annotation)
+
+
 def as_data(value: Any, what: str) -> Value:
     try:
         return value if isinstance(value, Value) else as_tensor(value)
@@ -56,6 +87,11 @@ def _could_be_constant(tensor: Tensor) -> bool:
 @functools.lru_cache(256)
 def _constants_of(what: str, origin: str) -> dict[bytes, Form]:
     return {}
+
+
+@functools.lru_cache(256)
+def _forms_of(operator: str, origin: str) -> list[Form]:
+    return []
 
 
 def _constant(what: str, value: Any, dtype: types.DALIDataType | None, layout: str | None) -> Form:

@@ -22,6 +22,7 @@ class Reader:
     """Takes the arguments of its function under `fn.readers`, and a default `batch_size`."""
 
     _function: ClassVar[Callable[..., Any]]
+    _dataset: Dataset | None = None
 
     def __init__(
         self, *, batch_size: int | None = None, enable_checkpointing: bool = False, **arguments: Any
@@ -29,6 +30,9 @@ class Reader:
         self._name = type(self).__name__
         if arguments.get("sampler") is not None:
             raise bad_argument(self._name, "sampler", "is only for pipelines")
+        for name, value in arguments.items():
+            if isinstance(value, Batch):
+                raise bad_argument(self._name, name, "cannot be a batch")
         self._batch_size = None if batch_size is None else checked_size(self._name, batch_size)
         self._device = existing(arguments.get("device") or CPU)
         arguments["device"] = self._device.device_type
@@ -41,7 +45,6 @@ class Reader:
         # As a pipeline's first random operator, the first reader has the key of rank 0.
         _, key = get_default_rng()._draw(None, loops.innermost())
         self._seed = key[0] if key[1] == 0 else mixed(key)
-        self._dataset: Dataset | None = None
         # The samples that were handed out, and those that are left of the epoch.
         self._position = self._left = 0
         self._epoch_size = 0
@@ -77,6 +80,11 @@ class Reader:
             place = stored["checkpoint"], _state.number(stored["left"], -(2**24), 2**60)
         self._open(size, place)
         self._resumes, self._loop = True, None
+
+    def __del__(self) -> None:
+        # Results keep the dataset open, but need not keep the batches that were made ahead.
+        if self._dataset is not None:
+            self._dataset.fragments.clear()
 
     def _opened(self) -> Dataset:
         return self._dataset or self._open(self._batch_size, None)
