@@ -209,6 +209,17 @@ def test_a_bad_sample_fails_its_own_batch(root, tmp_path, monkeypatch, place):
     same(falls_back(DataLoader(dataset, 8, device=place), path.name), expected)
 
 
+def test_an_interrupted_pass_is_not_taken_up_again(root):
+    def interrupt(samples):
+        raise KeyboardInterrupt
+
+    batches = iter(DataLoader(ImageFolder(root, VAL), collate_fn=interrupt))
+    with pytest.raises(KeyboardInterrupt):
+        next(batches)
+    with pytest.raises(godali.GodaliError, match="start another loop"):
+        next(batches)
+
+
 def test_a_crop_larger_than_its_image_names_the_file(root):
     dataset = ImageFolder(root, T.Compose([T.RandomCrop(99), T.ToTensor()]))
     with pytest.raises(godali.GodaliError, match=r"é0\.jpg.*larger than the image"):
@@ -240,7 +251,7 @@ def pretrained_resnet18():
             weights[name] = torch.frombuffer(stored[first:end], dtype=dtype).view(entry["shape"])
     model = torchvision.models.resnet18()
     model.load_state_dict(weights)
-    return model.eval()
+    return model.eval().to(memory_format=torch.channels_last)
 
 
 def test_a_pretrained_model_gives_the_same_classes(test_data):

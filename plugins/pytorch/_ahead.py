@@ -20,6 +20,9 @@ class Ahead(Generic[_Item]):
 
     def __next__(self) -> _Item:
         while self._source is not None and len(self._drawn) < self._depth:
+            # A source that has failed may be slow to fail again, as after a worker's timeout.
+            if self._drawn and isinstance(self._drawn[-1], Exception):
+                break
             try:
                 self._drawn.append(next(self._source))
             except StopIteration:

@@ -135,9 +135,11 @@ class _Feeder:
         if plan not in self._runners:
             idle, self._loader._idle = self._loader._idle, {}
             self._runners[plan] = idle[plan] if plan in idle else Runner(plan)
-        self._runners[plan].feed(files, self._seed, self._position)
-        self._position += len(files.samples)
-        return self._runners[plan], files
+        # A pipeline that has taken half a feed must get no more, or labels would meet other images.
+        runner = self._runners.pop(plan)
+        runner.feed(files, self._seed, self._position)
+        self._runners[plan], self._position = runner, self._position + len(files.samples)
+        return runner, files
 
     def retire(self) -> None:
         """Leaves the pipelines to the next epoch, once all their batches are taken."""
@@ -157,6 +159,7 @@ class _Epoch:
     ) -> None:
         self._loader, self._in_python, self._device = loader, in_python, loader._chosen_device()
         gpu = self._device.index if self._device.type == "cuda" else None
+        self._interrupted = False
         self._feeder = _Feeder(loader, program, gpu) if program else None
         self._started: Iterator[_Fed | Finished] = (
             Ahead(map(self._feeder, source), _FED_AHEAD) if self._feeder else source
@@ -169,6 +172,16 @@ class _Epoch:
         return len(self._loader)
 
     def __next__(self) -> Any:
+        if self._interrupted:
+            raise GodaliError("this pass over the DataLoader was interrupted: start another loop")
+        try:
+            return self._next()
+        except BaseException as cause:
+            # Ctrl-C may have parted a batch's images from its labels.
+            self._interrupted = not isinstance(cause, Exception)
+            raise
+
+    def _next(self) -> Any:
         first = next(self._started, None)
         if first is None:
             if self._feeder:

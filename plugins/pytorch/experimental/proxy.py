@@ -133,11 +133,13 @@ class DALIServer:
             prepare_feed(*inlet, [call.inputs[name] for call in calls], None, None, gpu)
             for name, inlet in self._inlets.items()
         ]
+        # Noting the run comes first, as Ctrl-C strikes once the feeding is done.
+        self._fed.append(_Run())
         if errors := executor.feed(feeds):
+            self._fed.pop()
             if len(errors) < len(feeds):
                 self._pipeline._supplied().out_of_step = errors[0]
             raise errors[0]
-        self._fed.append(_Run())
         executor.prefetch()
         return self._fed[-1]
 
