@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import torch
 
-from godali import types
+from godali import fn, types
+from godali.data_node import DataNode
 from godali.plugin.pytorch._steps import (
     STEPS,
     Step,
@@ -28,6 +29,15 @@ _LEVELS = 256
 class Program(NamedTuple):
     text: str
     dtype: types.DALIDataType
+
+    def applied(self, images: DataNode, draws: DataNode) -> DataNode:
+        return fn._torchvision.compose(
+            images, draws, program=self.text, dtype=self.dtype, device=images.device
+        )
+
+
+def ends_in_tensor(transforms: Iterable[Any]) -> bool:
+    return any(name_of(transform) in _TO_TENSOR for transform in _flattened(transforms))
 
 
 def translate(transforms: Iterable[Any]) -> Program:

@@ -36,10 +36,7 @@ class Runner:
             files, draws = fn.external_source(name="files"), fn.external_source(name="draws")
             encoded = fn.io.file.read(files) if plan.reads_paths else files
             images = fn.decoders.image(encoded, device=device, adjust_orientation=False)
-            text, dtype = plan.program
-            self.pipeline.set_outputs(
-                fn._torchvision.compose(images, draws, program=text, dtype=dtype, device=device)
-            )
+            self.pipeline.set_outputs(plan.program.applied(images, draws))
         self._executor = self.pipeline._built()
         self._files, self._draws = self.pipeline._inlet(files), self.pipeline._inlet(draws)
 

@@ -11,6 +11,7 @@ Step = dict[str, Any]
 # Pillow numbers its filters in this order.
 _FILTERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
 _LONGEST_BLUR = 255
+_OWN_MODULES = ("torchvision.transforms.", "torch.nn.", "godali.experimental.torchvision.")
 
 
 class Untranslatable(Exception):
@@ -19,7 +20,7 @@ class Untranslatable(Exception):
 
 def name_of(transform: Any) -> str:
     """Returns the name of a class of torchvision's or PyTorch's own. A subclass has none."""
-    own = type(transform).__module__.startswith(("torchvision.transforms.", "torch.nn."))
+    own = type(transform).__module__.startswith(_OWN_MODULES)
     return type(transform).__name__ if own else ""
 
 
@@ -29,7 +30,7 @@ def refusal(transform: Any, problem: str) -> Untranslatable:
 
 
 def _is_v2(transform: Any) -> bool:
-    return ".v2." in type(transform).__module__
+    return ".v2" in type(transform).__module__
 
 
 def _point(width: Any, height: Any) -> Step:
