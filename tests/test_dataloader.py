@@ -260,10 +260,13 @@ def test_a_pretrained_model_gives_the_same_classes(test_data):
         resize_size=235, interpolation=T.InterpolationMode.BICUBIC
     )
     dataset = ImageFolder(test_data / "imagenet", transform)
-    with torch.inference_mode():
-        ours, theirs = (
-            torch.cat([model(images.cpu()).argmax(1) for images, _ in loader(dataset, 16)])
-            for loader in (DataLoader, data.DataLoader)
-        )
+    ours, theirs = (
+        torch.cat([images.cpu() for images, _ in loader(dataset, 16)])
+        for loader in (DataLoader, data.DataLoader)
+    )
+    # As all the tensors are equal, a quarter of them is enough for the model, which is slow.
     same(ours, theirs)
-    assert len(theirs.unique()) > len(dataset) // 4
+    with torch.inference_mode():
+        our_classes, their_classes = (model(images[::4]).argmax(1) for images in (ours, theirs))
+    same(our_classes, their_classes)
+    assert len(their_classes.unique()) > len(their_classes) // 4

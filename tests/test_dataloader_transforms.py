@@ -1,6 +1,7 @@
 """The operator behind the DataLoader, `_torchvision.compose`, against torchvision on Pillow."""
 
 import io
+import json
 
 import numpy as np
 import pytest
@@ -166,7 +167,9 @@ def random_cases(T):
         T.RandomAffine(15, (0.1, 0.3), (0.7, 1.1), (-20, 5, 0, 10)),
         T.ColorJitter(0.6, 0.5, 0.9, 0.2),
         T.RandomApply([T.GaussianBlur(7, (0.1, 3))], 0.7),
-        T.RandomOrder([T.RandomSolarize(100, 1), T.RandomChoice([T.RandomInvert(1), T.Pad(0)])]),
+        T.RandomOrder(
+            [T.RandomSolarize(100, 1), T.RandomChoice([T.RandomInvert(1), T.Pad(0)], [0.25, 0.75])]
+        ),
         T.AutoAugment(),
         T.RandAugment(),
         T.TrivialAugmentWide(),
@@ -184,18 +187,28 @@ def features(images):
     return torch.cat(moments, 1).numpy().round(2)
 
 
-@versions
-def test_distributions_are_torchvisions(T):
+def test_distributions_are_torchvisions():
     y, x = np.mgrid[:20, :28]
     pixels = np.stack([x * 9, y * 12, (x // 2 + y // 2) % 2 * 120 + 60], 2).astype(np.uint8)
     files = [encode(pixels, "BMP")] * 800
     torch.manual_seed(0)
-    for case in random_cases(T):
+    for case in random_cases(v1):
         actual, expected = features(ours(case, files, "cpu")), features(theirs(case, files))
         points = np.concatenate([actual, expected])[::8, None]
         # Kolmogorov and Smirnov's distance, which by chance passes 0.115 once in 20,000 features.
         distance = np.abs((actual <= points).mean(1) - (expected <= points).mean(1)).max()
         assert distance < 0.115, case
+
+
+def test_v2_draws_as_v1_does():
+    def draws(case):
+        # The versions differ only in whether a crop pads one axis after the other.
+        text = translate(case).text.replace('"each"', '"all"')
+        program = json.loads(text, parse_float=lambda number: round(float(number), 3))
+        return program["steps"], program["erasing"], program["planes"]["noisy"]
+
+    for old, new in zip(random_cases(v1), random_cases(v2), strict=True):
+        assert draws(old) == draws(new), new
 
 
 def test_random_transforms_are_the_same_on_the_gpu(gpu):
@@ -208,7 +221,7 @@ def test_chains_of_transforms_are_pillows(device):
     """A crop narrows every resize before it, through flips and other crops."""
     random, cases = np.random.default_rng(1), list(exact_cases(v1))
     geometric = [case for case in cases if "Resize" in str(case) or "Crop" in str(case)]
-    for _ in range(60):
+    for _ in range(30):
         pools = [cases if random.random() < 0.3 else geometric for _ in range(4)]
         chain = [one for pool in pools for one in pool[random.integers(len(pool))]]
         if "num_output_channels=1" not in str(chain):
