@@ -21,6 +21,7 @@ import (
 	_ "godali/core/internal/ops/segmentation"
 	_ "godali/core/internal/ops/shaping"
 	_ "godali/core/internal/ops/statistics"
+	_ "godali/core/internal/ops/torchvision"
 	_ "godali/core/internal/ops/transforms"
 	_ "godali/core/internal/ops/warping"
 )

@@ -1,3 +1,0 @@
-package core
-
-import _ "godali/core/internal/ops/torchvision"
