@@ -100,6 +100,16 @@ def test_a_repeated_fragment_is_fused_and_runs_ahead(photographs, device):
     assert stats["in_flight"] > 1
 
 
+def test_it_runs_ahead_again_once_a_number_has_settled(files):
+    reader = ndd.readers.File(files=files)
+    for i, (_, labels) in enumerate(epochs(reader, 8, size=2)):
+        shift = float(min(i, 12))
+        result = ndd.normalize(labels + shift, mean=-shift, stddev=1.0)
+        assert host(result).ravel().tolist() == [(2 * i + j) % 10 + 2 * shift for j in range(2)]
+    (fragment,) = reader._dataset.fragments.values()
+    assert fragment._is_ahead
+
+
 def test_nothing_outlives_its_last_reference(files):
     gc.disable()
     try:

@@ -77,8 +77,10 @@ def test_cases_equal_a_pipeline(name, device):
 
 def test_numbers_give_the_same_as_data(monkeypatch):
     # As if every line had given every argument many other values.
-    others = [types.SimpleNamespace(arguments={})] * 100
-    monkeypatch.setattr(ndd._operands, "_forms_of", lambda *_: others)
+    others = types.SimpleNamespace(
+        admit=lambda *_: None, kept=[types.SimpleNamespace(arguments={})]
+    )
+    monkeypatch.setattr(ndd._operands, "_constants_of", lambda *_: others)
 
     def has_numbers(case):
         return any(

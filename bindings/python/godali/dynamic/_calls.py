@@ -15,7 +15,7 @@ from godali._errors import ArgumentError, bad_argument, user_line
 from godali._tensor_list import TensorListGPU
 from godali.dynamic import _fragment, _types
 from godali.dynamic._batch import Batch, checked_size
-from godali.dynamic._context import CPU, Device, EvalMode, existing, thread
+from godali.dynamic._context import EvalMode, existing, numbered, thread
 from godali.dynamic._operands import as_data, changing_arguments, settled, takes_data
 from godali.dynamic._record import Call, Form, Key, Operand, Step, loops
 from godali.dynamic._rng import RNG, get_default_rng
@@ -40,14 +40,13 @@ def record(operator: str, random: bool, inputs: Sequence[Any], arguments: dict[s
     size = _batch_size(operator, arguments.pop("batch_size", None), lazy)
     count = size or 1
     asked = arguments.pop("device", None)
-    device = _device(operator, asked, lazy)
+    gpu = _gpu(operator, asked, lazy)
     if asked is not None:
-        arguments["device"] = "cpu" if device == CPU else "gpu"
+        arguments["device"] = "cpu" if gpu is None else "gpu"
 
     step, key = _step(size, lazy), None
     if random:
         step, key = _draw(operator, arguments, step, size)
-    gpu = device.device_id
     operands: list[Operand] = []
     places = []
     for i, value in enumerate(values):
@@ -74,7 +73,7 @@ def record(operator: str, random: bool, inputs: Sequence[Any], arguments: dict[s
         on_gpu = (*places, *[False] * len(changing))
         form = _form(_Request(operator, steady, (*per_sample, *changing), on_gpu))
     call = Call(form, origin, operands, count, step, key, gpu, context.num_threads)
-    kind, place = Batch if size else Tensor, Device("gpu", gpu) if form.on_gpu else CPU
+    kind, place = Batch if size else Tensor, numbered(gpu if form.on_gpu else None)
     results = [kind._of_call(call, i, place) for i in range(form.node.output_count)]
     for result in results:
         if at_once:
@@ -149,11 +148,8 @@ def _inputs(operator: str, inputs: Sequence[Any]) -> list[Any]:
 
 def _per_sample_arguments(operator: str, arguments: dict[str, Any]) -> tuple[str, ...]:
     """Returns the arguments that are passed as data. Other tensors are taken as constants."""
-    return tuple(
-        name
-        for name, value in arguments.items()
-        if isinstance(value, Value) and (value._is_batch or takes_data(operator, name))
-    )
+    lazy = [(name, value) for name, value in arguments.items() if isinstance(value, Value)]
+    return tuple([name for name, value in lazy if value._is_batch or takes_data(operator, name)])
 
 
 def _batch_size(operator: str, given: Any, values: list[Value]) -> int | None:
@@ -167,20 +163,20 @@ def _batch_size(operator: str, given: Any, values: list[Value]) -> int | None:
     return sizes.pop() if sizes else None
 
 
-def _device(operator: str, asked: Any, values: list[Value]) -> Device:
-    """Returns the device that is asked for, or else the GPU that has an operand, or the CPU."""
-    gpus = {value._device for value in values if value._device.device_id is not None}
+def _gpu(operator: str, asked: Any, values: list[Value]) -> int | None:
+    """Returns the GPU that is asked for, or else the one that has an operand."""
+    gpus = {value._device.device_id for value in values} - {None}
     if asked is not None and not (gpus and asked in ("gpu", "mixed")):
         try:
-            device = existing(asked)
+            gpu = existing(asked).device_id
         except ArgumentError as cause:
             raise bad_argument(operator, "device", f"is wrong: {cause}") from None
-        if device == CPU:
-            return CPU
-        gpus.add(device)
+        if gpu is None:
+            return None
+        gpus.add(gpu)
     if len(gpus) > 1:
-        raise ArgumentError(f"{operator}: the data is on several GPUs: {sorted(map(str, gpus))}")
-    return gpus.pop() if gpus else CPU
+        raise ArgumentError(f"{operator}: the data is on several GPUs: {gpus}")
+    return gpus.pop() if gpus else None
 
 
 def _step(size: int | None, values: list[Value]) -> Step | None:

@@ -61,6 +61,11 @@ CPU = Device("cpu")
 _gpu_count = functools.cache(backend.gpu_count)
 
 
+@functools.cache
+def numbered(gpu: int | None) -> Device:
+    return CPU if gpu is None else Device("gpu", gpu)
+
+
 def device(obj: Any, id: int | None = None) -> Device:
     """Returns the device for a name or a `torch.device`."""
     return obj if isinstance(obj, Device) and id is None else Device(str(obj), id)

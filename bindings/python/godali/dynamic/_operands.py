@@ -3,6 +3,7 @@
 import functools
 import inspect
 import pickle
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
@@ -21,6 +22,31 @@ _MOST_ELEMENTS = 1024
 _MOST_CONSTANTS_OF_A_LINE = 8
 
 
+class _Constants:
+    """The values that one line of the program passes as constants."""
+
+    def __init__(self) -> None:
+        self.kept: dict[Any, Form] = {}
+        self._refused: Any = None
+
+    def admit(self, identity: Any, make: Callable[[], Form]) -> Form | None:
+        """Once there are many, a new value must come twice in a row to replace the oldest."""
+        form = self.kept.get(identity)
+        if form is None:
+            if len(self.kept) >= _MOST_CONSTANTS_OF_A_LINE and identity != self._refused:
+                self._refused = identity
+                return None
+            form = make()
+            # Other threads may be reading the dict.
+            self.kept = dict([*self.kept.items(), (identity, form)][-_MOST_CONSTANTS_OF_A_LINE:])
+        return form
+
+
+@functools.lru_cache(512)
+def _constants_of(what: str, origin: str) -> _Constants:
+    return _Constants()
+
+
 def settled(value: Any, what: str, origin: str, count: int, follows_reader: bool) -> Operand:
     """Returns a constant, or samples that no later change of the program's arrays affects."""
     description: tuple[Any, Any, Any] | None = None
@@ -29,11 +55,9 @@ def settled(value: Any, what: str, origin: str, count: int, follows_reader: bool
     elif follows_reader and isinstance(value, Tensor) and _could_be_constant(value):
         description = value._on_host(), value.dtype.type_id, value.layout
     if description is not None:
-        known, identity = _constants_of(what, origin), pickle.dumps(description)
-        if identity not in known and len(known) < _MOST_CONSTANTS_OF_A_LINE:
-            known[identity] = _constant(what, *description)
-        if identity in known:
-            return known[identity]
+        make = functools.partial(_constant, what, *description)
+        if constant := _constants_of(what, origin).admit(pickle.dumps(description), make):
+            return constant
     data = as_data(value, what)
     samples = data._evaluated()
     if data._is_shared and data.device == CPU:
@@ -44,18 +68,16 @@ def settled(value: Any, what: str, origin: str, count: int, follows_reader: bool
 def changing_arguments(form: Form, origin: str, count: int) -> dict[str, Operand]:
     """Returns, as data, the numbers that a line has given too many values to keep as constants."""
     operator = form.node.call.operator
-    known = _forms_of(operator, origin)
-    if form not in known and len(known) < _MOST_CONSTANTS_OF_A_LINE:
-        known.append(form)
+    known = _constants_of(operator, origin)
     # A list of indices has one for each sample, where any other list is every sample's value.
-    if form in known or operator == "permute_batch":
+    if known.admit(form, lambda: form) or operator == "permute_batch":
         return {}
     changing: dict[str, Operand] = {}
     for name, value in form.arguments.items():
         if value is None or not takes_data(operator, name):
             continue
         array = np.asarray(value)
-        steady = all(np.array_equal(array, one.arguments.get(name, ())) for one in known)
+        steady = all(np.array_equal(array, one.arguments.get(name, ())) for one in known.kept)
         if not steady and array.dtype.kind in "biuf" and array.size and array.ndim < 2:
             changing[name] = listed([as_tensor(array.copy())._evaluated()[0]] * count)
     return changing
@@ -82,16 +104,6 @@ def _could_be_constant(tensor: Tensor) -> bool:
         and 0 < tensor.size <= _MOST_ELEMENTS
         and tensor.dtype not in (types.BFLOAT16, types.UINT64)
     )
-
-
-@functools.lru_cache(256)
-def _constants_of(what: str, origin: str) -> dict[bytes, Form]:
-    return {}
-
-
-@functools.lru_cache(256)
-def _forms_of(operator: str, origin: str) -> list[Form]:
-    return []
 
 
 def _constant(what: str, value: Any, dtype: types.DALIDataType | None, layout: str | None) -> Form:
