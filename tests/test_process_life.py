@@ -14,6 +14,9 @@ def busy(device="cpu"):
     images = fn.external_source(lambda: np.ones((8, 64, 64, 3), np.uint8), layout="HWC")
     return fn.resize(images, size=[256, 256], device=device)
 
+# A shell starts background jobs with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 def interrupt_soon():
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 
