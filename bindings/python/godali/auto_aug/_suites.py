@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from godali import fn, types
 from godali._errors import bad_argument
 from godali.auto_aug import augmentations as known
+from godali.auto_aug.core import select, signed_bin
 from godali.auto_aug.core._augmentation import Augmentation
 from godali.data_node import DataNode
 
@@ -97,3 +98,23 @@ def seeds(seed: int | None) -> Iterator[int | None]:
 
 def draw_index(count: int, seed: int | None) -> DataNode:
     return fn.random.uniform(values=list(range(count)), dtype=types.INT32, seed=seed)
+
+
+def apply_one(
+    suite: Sequence[Augmentation],
+    data: DataNode,
+    level: DataNode | int,
+    bins: int,
+    draws: Iterator[int | None],
+    keywords: Mapping[str, Any],
+) -> DataNode:
+    """Gives each sample a random one of the suite, at a magnitude bin with a random sign."""
+    result: DataNode = select(
+        suite,
+        draw_index(len(suite), next(draws)),
+        data,
+        magnitude_bin=signed_bin(level, seed=next(draws)),
+        num_magnitude_bins=bins,
+        **keywords,
+    )
+    return result

@@ -9,7 +9,7 @@ from godali import types
 from godali._errors import bad_argument, warn
 from godali.auto_aug import _suites
 from godali.auto_aug._suites import Limit, Shape
-from godali.auto_aug.core import _Augmentation, select, signed_bin
+from godali.auto_aug.core import _Augmentation
 from godali.data_node import DataNode
 
 
@@ -61,14 +61,7 @@ def apply_rand_augment(
     _suites.check_options(owner, augmentations, kwargs)
     seeds = _suites.seeds(seed)
     for _ in range(n):
-        data = select(
-            augmentations,
-            _suites.draw_index(len(augmentations), next(seeds)),
-            data,
-            magnitude_bin=signed_bin(m, seed=next(seeds)),
-            num_magnitude_bins=num_magnitude_bins,
-            **kwargs,
-        )
+        data = _suites.apply_one(augmentations, data, m, num_magnitude_bins, seeds, kwargs)
     return data
 
 

@@ -9,7 +9,7 @@ from godali import types
 from godali._errors import bad_argument
 from godali.auto_aug import _suites
 from godali.auto_aug._suites import Limit, Shape
-from godali.auto_aug.core import _Augmentation, select, signed_bin
+from godali.auto_aug.core import _Augmentation
 from godali.data_node import DataNode
 
 
@@ -49,15 +49,7 @@ def apply_trivial_augment(
     _suites.check_options(owner, augmentations, kwargs)
     seeds = _suites.seeds(seed)
     level = _suites.draw_index(num_magnitude_bins, next(seeds))
-    result: DataNode = select(
-        augmentations,
-        _suites.draw_index(len(augmentations), next(seeds)),
-        data,
-        magnitude_bin=signed_bin(level, seed=next(seeds)),
-        num_magnitude_bins=num_magnitude_bins,
-        **kwargs,
-    )
-    return result
+    return _suites.apply_one(augmentations, data, level, num_magnitude_bins, seeds, kwargs)
 
 
 def get_trivial_augment_wide_suite(
